@@ -1,0 +1,32 @@
+"""Say which accent a recording of English has: `accentkit.load().classify("call.wav")`."""
+
+import os
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+# Both libraries read these on import, and worker processes inherit them.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+
+if TYPE_CHECKING:
+    from accentkit.catalog import load
+    from accentkit.errors import AccentkitError
+    from accentkit.predictor import Predictor
+    from accentkit.result import Result
+
+__all__ = ["AccentkitError", "Predictor", "Result", "load"]
+__version__ = "0.1.0"
+
+_HOMES = {
+    "AccentkitError": "errors",
+    "Predictor": "predictor",
+    "Result": "result",
+    "load": "catalog",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that `accentkit --help` does not wait for numpy."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'accentkit' has no attribute {name!r}")
+    return getattr(import_module(f"accentkit.{_HOMES[name]}"), name)

@@ -1,0 +1,1 @@
+"""Decode, resample and encode audio, and find the speech in it."""

@@ -1,0 +1,137 @@
+"""Finding the speech in a stream of samples, and cutting it into windows."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+from pydantic import Field
+
+from accentkit.audio.samples import Samples, fit_length, resample
+from accentkit.runtime import Session, open_session
+from accentkit.schema import Schema
+
+_FRAME_S = 0.032
+_DETECTOR_FRAME, _DETECTOR_CONTEXT = 512, 64  # samples at 16 kHz, fixed by Silero's model
+
+
+class SpeechSpec(Schema):
+    """How speech is told from everything else."""
+
+    detector: Literal["silero-6.3"] = "silero-6.3"
+    stretch_s: float = Field(30, ge=1, le=120)
+    """The level is normalised, and the detector started afresh, for each stretch this long."""
+    level: float = Field(0.15, gt=0, le=1)
+    """The RMS that a stretch's loud frames are given for the detector."""
+    silence_db: float = Field(-60, lt=0)
+    """Samples this far under the peak are trimmed from a stretch's ends."""
+    start: float = Field(0.6, ge=0, le=1)
+    """A run of frames is speech if the detector reaches this probability..."""
+    start_frames: int = Field(4, ge=1)
+    """...in at least this many of them..."""
+    keep: float = Field(0.15, ge=0, le=1)
+    """...and it lasts for as long as the detector stays above this one."""
+    pad_frames: int = Field(2, ge=0, le=100)
+    """Frames of 32 ms kept on each side of speech, for weak consonants."""
+    min_speech_s: float = Field(0.25, ge=0.1)
+
+
+@dataclass(frozen=True)
+class Window:
+    """Speech with the pauses cut out, and where in the recording it began and ended."""
+
+    samples: Samples
+    start_s: float
+    end_s: float
+    contrast_db: float
+    """How far its loud frames stand above its quiet ones. Noise fills that gap."""
+
+
+def speech_windows(
+    blocks: Iterable[Samples], spec: SpeechSpec, *, sample_rate: int, window_s: float
+) -> Iterator[Window]:
+    """Yield the speech as near-equal windows of at most `window_s`, in constant memory."""
+    size = round(_FRAME_S * sample_rate)
+    stretches = _even_pieces(blocks, round(spec.stretch_s * sample_rate), lookahead=1)
+    speech = _speech_frames(stretches, spec, size)
+    for frames in _even_pieces(speech, round(window_s / _FRAME_S), lookahead=8):
+        quiet, loud = np.percentile(frames["samples"].var(axis=1), [10, 90]) + 1e-20
+        yield Window(
+            samples=frames["samples"].ravel(),
+            start_s=int(frames["offset"][0]) / sample_rate,
+            end_s=int(frames["offset"][-1] + size) / sample_rate,
+            contrast_db=float(10 * np.log10(loud / quiet)),
+        )
+
+
+def _even_pieces(
+    parts: Iterable[NDArray[Any]], size: int, *, lookahead: int
+) -> Iterator[NDArray[Any]]:
+    """Regroup rows in pieces of at most `size`. The last ones share evenly, so none is a scrap."""
+    held: list[NDArray[Any]] = []
+    count = 0
+    for part in parts:
+        held.append(part)
+        count += len(part)
+        if count > size * (lookahead + 1):
+            rows = np.concatenate(held)
+            while len(rows) > size * (lookahead + 1):
+                yield rows[:size]
+                rows = rows[size:]
+            held, count = [rows], len(rows)
+    if count:
+        yield from np.array_split(np.concatenate(held), -(-count // size))
+
+
+def _speech_frames(
+    stretches: Iterable[Samples], spec: SpeechSpec, size: int
+) -> Iterator[NDArray[np.void]]:
+    layout = np.dtype([("offset", np.int64), ("samples", np.float32, size)])
+    end = 0
+    for stretch in stretches:
+        start, end = end, end + len(stretch)
+        stretch = stretch - np.median(stretch[::16])
+        # Frames start at the first sound, so added silence does not move them.
+        magnitude = np.abs(stretch)
+        floor = max(float(magnitude.max()) * 10 ** (spec.silence_db / 20), 1e-7)
+        audible = np.flatnonzero(magnitude > floor)
+        if not len(audible):
+            continue
+        sound = stretch[audible[0] : audible[-1] + 1]
+        frames = fit_length(sound, -(-len(sound) // size) * size).reshape(-1, size)
+        kept = np.flatnonzero(_is_speech(_speech_probability(frames, spec), spec))
+        speech = np.empty(len(kept), layout)
+        speech["offset"], speech["samples"] = start + audible[0] + kept * size, frames[kept]
+        yield speech
+
+
+def _speech_probability(frames: NDArray[np.float32], spec: SpeechSpec) -> NDArray[np.float32]:
+    count, size = frames.shape
+    loud = float(np.percentile(frames.std(axis=1), 95))
+    levelled = np.clip(frames.ravel() * np.float32(spec.level / max(loud, 1e-9)), -1, 1)
+    samples = fit_length(resample(levelled, size, _DETECTOR_FRAME), count * _DETECTOR_FRAME)
+    with_context = sliding_window_view(
+        np.pad(samples, (_DETECTOR_CONTEXT, 0)), _DETECTOR_CONTEXT + _DETECTOR_FRAME
+    )[::_DETECTOR_FRAME]
+    state = np.zeros((1, 1, 128), np.float32)
+    inputs = {"input": np.ascontiguousarray(with_context), "h": state, "c": state}
+    probability: NDArray[np.float32] = _detector().run(["speech_probs"], inputs)[0]
+    return probability
+
+
+def _is_speech(probability: NDArray[np.float32], spec: SpeechSpec) -> NDArray[np.bool_]:
+    possible = probability >= spec.keep
+    run = np.cumsum(~possible)
+    sure_frames = np.bincount(run, weights=probability >= spec.start)
+    speech = possible & (sure_frames[run] >= spec.start_frames)
+    nearby = sliding_window_view(np.pad(speech, spec.pad_frames), 2 * spec.pad_frames + 1)
+    return np.asarray(nearby.any(axis=1))
+
+
+@cache
+def _detector() -> Session:
+    return open_session(Path(__file__).with_name("silero_vad.onnx"))

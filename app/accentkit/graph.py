@@ -1,0 +1,72 @@
+"""Writing ONNX graphs by hand, for the encoder and for classifiers."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import ArrayLike
+from onnx import helper, numpy_helper
+
+OPSET = 20
+IR_VERSION = 10
+
+Shapes = Mapping[str, Sequence[int | str | None]]
+
+
+class Graph:
+    """Collects nodes. A string operand names a tensor; any other becomes a constant."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._nodes: list[onnx.NodeProto] = []
+        self._constants: list[onnx.TensorProto] = []
+        self._opsets = {"": OPSET}
+
+    def constant(self, value: ArrayLike, name: str | None = None) -> str:
+        array = np.asarray(value)
+        if array.dtype.kind == "f":
+            array = array.astype(np.float32)
+        name = name or f"{self.name}.c{len(self._constants)}"
+        self._constants.append(numpy_helper.from_array(array, name))
+        return name
+
+    def split(self, kind: str, outputs: int, *operands: ArrayLike, **attributes: Any) -> list[str]:
+        """Add a node with several outputs. `kind` may have a domain: `com.microsoft.Gelu`."""
+        domain, _, operator = kind.rpartition(".")
+        self._opsets.setdefault(domain, 1)
+        inputs = [x if isinstance(x, str) else self.constant(x) for x in operands]
+        names = [f"{self.name}.n{len(self._nodes)}.{index}" for index in range(outputs)]
+        self._nodes.append(helper.make_node(operator, inputs, names, domain=domain, **attributes))
+        return names
+
+    def op(self, kind: str, *operands: ArrayLike, **attributes: Any) -> str:
+        return self.split(kind, 1, *operands, **attributes)[0]
+
+    def affine(self, x: str, weights: ArrayLike, bias: ArrayLike) -> str:
+        return self.op("Add", self.op("MatMul", x, weights), bias)
+
+    def include(self, model: onnx.ModelProto) -> None:
+        """Take in another model's nodes, whose tensors keep their names."""
+        self._nodes.extend(model.graph.node)
+        self._constants.extend(model.graph.initializer)
+        for opset in model.opset_import:
+            self._opsets.setdefault(opset.domain, opset.version)
+
+    def label(self, tensor: str, name: str) -> None:
+        self._nodes.append(helper.make_node("Identity", [tensor], [name]))
+
+    def build(self, inputs: Shapes, outputs: Shapes) -> onnx.ModelProto:
+        """Finish the graph, given the names and shapes of its float inputs and outputs."""
+
+        def declare(shapes: Shapes) -> list[onnx.ValueInfoProto]:
+            return [
+                helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape)
+                for name, shape in shapes.items()
+            ]
+
+        graph = helper.make_graph(
+            self._nodes, self.name, declare(inputs), declare(outputs), self._constants
+        )
+        opsets = [helper.make_opsetid(*opset) for opset in self._opsets.items()]
+        return helper.make_model(graph, opset_imports=opsets, ir_version=IR_VERSION)
