@@ -1,0 +1,1 @@
+"""Seeded noise, rooms and channels, each spelled `kind:key=value,key=value`."""

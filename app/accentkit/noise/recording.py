@@ -1,0 +1,69 @@
+"""Recorded noise."""
+
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from accentkit.audio.decode import Source, open_recording
+from accentkit.audio.folder import audio_files
+from accentkit.audio.samples import Samples, resample_blocks
+from accentkit.errors import InvalidNoiseError, UnsupportedAudioError
+from accentkit.noise.base import Additive, Scene, at_unit_power, looped
+from accentkit.settings import Settings
+
+_CHOICE_S = 10  # read this much more than is needed, so that seeds pick different parts
+
+
+def named_recordings(settings: Settings) -> dict[str, Path]:
+    """The operator's noises. A name is only ever looked up here, never joined to a path."""
+    if (folder := settings.noise_dir) is None:
+        return {}
+    return {p.relative_to(folder).with_suffix("").as_posix(): p for p in audio_files(folder)}
+
+
+class Recorded(Additive):
+    """A recording, looped from a random point: `noise_file`, or one in the noise folder."""
+
+    kind: Literal["recording"] = "recording"
+    example = "recording:snr_db=5"
+
+    name: str | None = Field(None, max_length=200)
+    """A file in the noise folder, less its extension. Ending in `*`, the seed draws a match."""
+
+    def generate(self, length: int, scene: Scene) -> Samples:
+        wanted = length + _CHOICE_S * scene.sample_rate
+        blocks, count = [], 0
+        try:
+            with open_recording(self._source(scene), scene.settings) as noise:
+                for block in resample_blocks(noise.blocks, noise.sample_rate, scene.sample_rate):
+                    blocks.append(block)
+                    count += len(block)
+                    if count >= wanted:
+                        break
+        except UnsupportedAudioError as error:
+            raise InvalidNoiseError(f"The noise recording cannot be used. {error}") from None
+        sound = np.concatenate(blocks)
+        if not sound.any():
+            raise InvalidNoiseError("The noise recording starts with nothing but silence.")
+        part = looped(sound, length, scene.rng)
+        if not part.any():
+            part = np.resize(np.trim_zeros(sound, "f"), length)
+        return at_unit_power(part)
+
+    def _source(self, scene: Scene) -> Source:
+        if self.name is None:
+            if scene.noise_file is None:
+                raise InvalidNoiseError("`recording` needs a `noise_file`, or a `name=`.")
+            return scene.noise_file
+        known = named_recordings(scene.settings)
+        matches = [path for name, path in known.items() if name.startswith(self.name[:-1])]
+        if self.name.endswith("*") and matches:
+            return matches[scene.rng.integers(len(matches))]
+        if self.name not in known:
+            raise InvalidNoiseError(
+                f"There is no noise named {self.name!r}. ACCENTKIT_NOISE_DIR holds: "
+                f"{', '.join(list(known)[:50]) or 'none'}."
+            )
+        return known[self.name]

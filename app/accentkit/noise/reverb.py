@@ -1,0 +1,31 @@
+"""A synthetic room."""
+
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from accentkit.audio.samples import Samples, power
+from accentkit.noise.base import Profile, Scene
+
+
+class Reverb(Profile):
+    """The direct sound, then an exponentially decaying tail. The clip's power is kept."""
+
+    kind: Literal["reverb"] = "reverb"
+    example = "reverb:rt60_s=0.6"
+
+    rt60_s: float = Field(0.6, ge=0.01, le=10)
+    """The time in which the tail falls by 60 dB."""
+    direct_db: float = Field(0, ge=-30, le=30)
+    """The direct sound's energy over the tail's. Lower is further from the microphone."""
+
+    def apply(self, samples: Samples, scene: Scene) -> tuple[Samples, None]:
+        from scipy.signal import oaconvolve  # slow to import, and most requests add no noise
+
+        decay = self.rt60_s * scene.sample_rate
+        time = np.arange(round(1.2 * decay), dtype=np.float32)
+        response = scene.rng.standard_normal(len(time), np.float32) * 10 ** (-3 * time / decay)
+        response[0] = np.linalg.norm(response[1:]) * 10 ** (self.direct_db / 20)
+        wet = oaconvolve(samples, response[: len(samples)])[: len(samples)]
+        return wet * np.float32((power(samples) / (power(wet) or 1)) ** 0.5), None

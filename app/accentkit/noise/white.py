@@ -1,0 +1,18 @@
+"""White noise."""
+
+from typing import Literal
+
+import numpy as np
+
+from accentkit.audio.samples import Samples
+from accentkit.noise.base import Additive, Scene
+
+
+class White(Additive):
+    """Gaussian noise with the same power at every frequency."""
+
+    kind: Literal["white"] = "white"
+    example = "white:snr_db=10"
+
+    def generate(self, length: int, scene: Scene) -> Samples:
+        return scene.rng.standard_normal(length, np.float32)
