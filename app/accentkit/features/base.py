@@ -1,0 +1,61 @@
+"""What every kind of feature is, and the one way in which windows are pooled."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from accentkit.audio.samples import Samples
+from accentkit.audio.speech import SpeechSpec
+from accentkit.schema import Schema
+from accentkit.settings import Settings
+
+Vector = NDArray[np.float32]
+Extractor = Callable[[Samples], Vector]
+"""Stateless: one window of speech in, one vector out."""
+Adapter = Mapping[str, NDArray[np.float32]]
+"""Weights fitted for one model, which change how its extractor listens."""
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Some speech, summed up. Adding pools joins windows into a clip, or clips into a speaker."""
+
+    vector: Vector
+    speech_s: float
+    contrast_db: float
+
+    def __add__(self, other: "Pool") -> "Pool":
+        speech_s = self.speech_s + other.speech_s
+        share = other.speech_s / speech_s
+        return Pool(
+            vector=self.vector + (other.vector - self.vector) * np.float32(share),
+            speech_s=speech_s,
+            contrast_db=self.contrast_db + (other.contrast_db - self.contrast_db) * share,
+        )
+
+
+class FeatureSpec(Schema):
+    kind: str
+    sample_rate: int = Field(8000, ge=8000, le=48000)
+    """8 kHz by default, so that a recording's bandwidth cannot give its label away."""
+    window_s: float = Field(60, ge=1, le=120)
+    speech: SpeechSpec = SpeechSpec()
+
+    context: ClassVar[int] = 0
+    """How many trailing values describe the recording. They set confidence, never the accent."""
+
+    @abstractmethod
+    def names(self) -> list[str]:
+        """One for each of `values`."""
+
+    @abstractmethod
+    def extractor(self, settings: Settings, adapter: Adapter | None = None) -> Extractor: ...
+
+    def values(self, pool: Pool) -> Vector:
+        """What the classifier takes: the pooled vector, then any `context`."""
+        return pool.vector

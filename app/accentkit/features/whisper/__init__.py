@@ -1,0 +1,1 @@
+"""Whisper's encoder as a feature extractor, without torch."""

@@ -1,0 +1,49 @@
+"""The `whisper` feature: the encoder's frames, layer-normalised and averaged over a window."""
+
+import math
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from accentkit.audio.samples import Samples
+from accentkit.features.base import Adapter, Extractor, FeatureSpec, Pool, Vector
+from accentkit.features.whisper.cache import open_encoder
+from accentkit.features.whisper.mel import filter_bank, log_mel
+from accentkit.features.whisper.spec import WIDTH, EncoderSpec
+from accentkit.settings import Settings
+
+
+class WhisperSpec(FeatureSpec):
+    kind: Literal["whisper"] = "whisper"
+    sample_rate: Literal[8000] = 8000
+    window_s: float = Field(6, ge=1, le=29)
+    encoder: EncoderSpec = EncoderSpec()
+    low_hz: float = Field(0, ge=0, le=1000)
+    high_hz: float = Field(3700, ge=2000, le=4000)
+    level: float = Field(0.03, gt=0)
+    range_db: float = Field(50, gt=0, le=100)
+    full_evidence_s: float = Field(30, gt=0)
+    """Speech past this length does not raise confidence further."""
+
+    context = 2
+
+    def names(self) -> list[str]:
+        means = [f"layer{n}_{unit}" for n in self.encoder.layers for unit in range(1, WIDTH + 1)]
+        return [*means, "log_speech_s", "contrast_db"]
+
+    def values(self, pool: Pool) -> Vector:
+        context = [math.log(min(pool.speech_s, self.full_evidence_s)), pool.contrast_db]
+        return np.concatenate([pool.vector, context], dtype=np.float32)
+
+    def extractor(self, settings: Settings, adapter: Adapter | None = None) -> Extractor:
+        session = open_encoder(self.encoder, settings)
+        bank = filter_bank(self.low_hz, self.high_hz)
+
+        # One window a run: int8 scales are per tensor, so batching would change the answers.
+        def extract(samples: Samples) -> Vector:
+            mel = log_mel(samples, bank, level=self.level, range_db=self.range_db)
+            vector: Vector = session.run(None, {"mel": mel[None]})[0]
+            return vector
+
+        return extract
