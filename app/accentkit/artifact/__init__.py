@@ -1,0 +1,1 @@
+"""Stored models: their manifest, and how versions are written, listed and read."""

@@ -1,0 +1,51 @@
+"""The model card, generated from the manifest."""
+
+import re
+
+from accentkit.artifact.manifest import Manifest, Measurement
+
+_WEAK_RECALL = 0.75
+_LIMITS = """\
+- An accent is not a nationality or an ethnicity. No decision about a person should rest on it.
+- A label is a speaker's background, not the strength of their accent, so some errors are certain.
+- The model knows only the accents above. Any other gets the nearest, not always as `uncertain`.
+- Short clips, noise, and speech unlike the training data all lower accuracy."""
+
+
+def model_card(manifest: Manifest) -> str:
+    licence = f"**Licence: {_text(manifest.licence)}.**"
+    if "-NC" in manifest.licence.upper():
+        licence += " It may not be used commercially."
+    accents = [
+        f"| {_text(label)} | {manifest.data.clips[label]} | "
+        + (f"{manifest.recall[label]:.2f} |" if label in manifest.recall else "not measured |")
+        for label in manifest.labels
+    ]
+    weak = [_text(label) for label, recall in manifest.recall.items() if recall < _WEAK_RECALL]
+    results = ["| Measure | Value | 95% interval | Clips |", "|---|---|---|---|"]
+    sections = [
+        f"# {manifest.name}, version {manifest.version}",
+        _text(manifest.description),
+        licence,
+        "## Results",
+        _text(manifest.method),
+        "\n".join(results + list(map(_row, manifest.results))) if manifest.results else "",
+        "## Accents",
+        "\n".join(["| Accent | Training clips | Recall |", "|---|---|---|", *accents]),
+        f"Weak classes, with recall under {_WEAK_RECALL}: {', '.join(weak)}." if weak else "",
+        "## Limits",
+        _LIMITS,
+        "## Credits" if manifest.credits else "",
+        "\n".join(f"- {_text(credit)}" for credit in manifest.credits),
+    ]
+    return "\n\n".join(filter(None, sections)) + "\n"
+
+
+def _row(result: Measurement) -> str:
+    interval = "" if result.low is None else f"{result.low:.3f} to {result.high:.3f}"
+    return f"| {_text(result.name)} | {result.value:.3f} | {interval} | {result.clips} |"
+
+
+def _text(text: str) -> str:
+    """Escape what Markdown would read as a table cell, a link or HTML."""
+    return re.sub(r"([\\|<>\[\]])", r"\\\1", " ".join(text.split()))

@@ -1,0 +1,78 @@
+"""manifest.json: all that decides a model's answers, and all that is known about it."""
+
+from typing import Any
+
+from pydantic import Field, JsonValue
+
+from accentkit.features.kinds import AnyFeatures
+from accentkit.schema import Schema
+
+FORMAT_VERSION = 1
+NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,79}"
+
+
+class Decision(Schema):
+    """When an answer is `uncertain`, and why. The defaults are the maximum rule: never."""
+
+    threshold: float = Field(0, ge=0, le=1)
+    """The least probability of an accepted answer."""
+    margin: float = Field(0, ge=0, le=1)
+    """Its least lead over the runner-up."""
+    not_english: float = Field(0.5, ge=0, le=1)
+    """Above this, the classifier's output of that name rejects the answer."""
+    novelty: float = Field(1, ge=0, le=1)
+    """Likewise."""
+    candidates: float = Field(0.2, ge=0, le=1)
+    """The least probability that the accents a caller allows must hold together."""
+    short_s: float = 3
+    """A rejection is put down to too little speech under this length..."""
+    noisy_contrast_db: float = 12
+    """...or else to noise under this contrast."""
+
+    def accepts(self, best: Any, runner_up: Any) -> Any:
+        """Threshold and margin, on two probabilities or on two arrays of them."""
+        return (best >= self.threshold) & (best - runner_up >= self.margin)
+
+
+class TrainingData(Schema):
+    fingerprint: str
+    """SHA-256 over every clip's audio, label and speaker."""
+    clips: dict[str, int]
+    """For each label."""
+    speaker_hashes: tuple[str, ...]
+    clip_hashes: tuple[str, ...]
+
+
+class Measurement(Schema):
+    """One figure, from speakers that the measured fit never saw."""
+
+    name: str
+    value: float
+    low: float | None = None
+    """With `high`, a 95% confidence interval over speakers."""
+    high: float | None = None
+    clips: int
+
+
+class Manifest(Schema):
+    format_version: int = FORMAT_VERSION
+    name: str = Field(pattern=f"^{NAME_PATTERN}$")
+    version: int = Field(1, ge=1)
+    description: str
+    labels: tuple[str, ...] = Field(min_length=2)
+    """In the order of the classifier's output."""
+    features: AnyFeatures
+    decision: Decision
+    files: dict[str, str] = {}
+    """SHA-256 by file name."""
+    recipe: dict[str, JsonValue]
+    seed: int
+    data: TrainingData
+    libraries: dict[str, str]
+    licence: str
+    credits: tuple[str, ...]
+    method: str
+    """How `results` were measured."""
+    results: tuple[Measurement, ...]
+    recall: dict[str, float]
+    """For each label, on new speakers."""

@@ -1,0 +1,109 @@
+"""The models within reach: the shipped ones, and those in the models folder."""
+
+import os
+from functools import lru_cache
+from pathlib import Path
+
+from pydantic import Field
+
+from accentkit.artifact.card import model_card
+from accentkit.artifact.manifest import Manifest, Measurement
+from accentkit.artifact.store import SHIPPED, find_version, list_versions, read_version
+from accentkit.errors import DamagedModelError, UnknownModelError
+from accentkit.predictor import Predictor
+from accentkit.schema import Schema
+from accentkit.settings import Settings
+
+
+class ModelSummary(Schema):
+    name: str = Field(examples=["english"])
+    """The model's name."""
+    version: str = Field(examples=["1"])
+    """The version that is described."""
+    versions: list[str] = Field(examples=[["1"]])
+    """Every stored version."""
+    default: bool
+    """Whether a request that names no model gets this one."""
+    error: str | None = None
+    """Why the version cannot be used. The fields below are then empty."""
+    description: str = ""
+    """What the model is for."""
+    licence: str = Field("", examples=["CC-BY-NC-SA-2.0"])
+    """What it may be used for."""
+    labels: tuple[str, ...] = ()
+    """Its accents."""
+    features: str = Field("", examples=["whisper"])
+    """Its kind of feature."""
+    results: tuple[Measurement, ...] = ()
+    """What was measured on new speakers."""
+
+
+class ModelDetails(ModelSummary):
+    card: str
+    """The model card, in Markdown."""
+
+
+class Catalog:
+    """Looks at the folders on every call, so that a new version serves without a restart."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self._roots = [SHIPPED, settings.models_dir]
+
+    def find(self, reference: str | None = None) -> Path:
+        """The folder of `name` or `name@version`. A pinned default also pins its bare name."""
+        default = self.settings.default_model
+        if not reference or reference == default.partition("@")[0]:
+            reference = default
+        return find_version(reference, self._roots)
+
+    def load(self, reference: str | None = None) -> Predictor:
+        folder = self.find(reference)
+        return _open(folder, folder.stat().st_mtime_ns, self.settings)
+
+    def folders(self) -> list[Path]:
+        return [path for found in list_versions(self._roots).values() for path in found.values()]
+
+    def summaries(self) -> list[ModelSummary]:
+        summaries = []
+        for name, versions in list_versions(self._roots).items():
+            folder = versions[max(versions)]
+            try:
+                folder = self.find(name)
+                summaries.append(self._summary(folder, read_version(folder).manifest))
+            except (DamagedModelError, UnknownModelError) as error:
+                summaries.append(self._summary(folder).model_copy(update={"error": str(error)}))
+        return summaries
+
+    def details(self, reference: str) -> ModelDetails:
+        folder = self.find(reference)
+        manifest = read_version(folder).manifest
+        return ModelDetails(**dict(self._summary(folder, manifest)), card=model_card(manifest))
+
+    def _summary(self, folder: Path, manifest: Manifest | None = None) -> ModelSummary:
+        name = folder.parent.name
+        summary = ModelSummary(
+            name=name,
+            version=folder.name,
+            versions=[str(version) for version in list_versions(self._roots)[name]],
+            default=name == self.settings.default_model.partition("@")[0],
+        )
+        if manifest is None:
+            return summary
+        shared = {
+            key: getattr(manifest, key) for key in ("description", "licence", "labels", "results")
+        }
+        return summary.model_copy(update=shared | {"features": manifest.features.kind})
+
+
+@lru_cache(maxsize=32)
+def _open(folder: Path, modified: int, settings: Settings) -> Predictor:
+    """`modified` tells a version from a deleted one that had the same number."""
+    return Predictor(folder, settings)
+
+
+def load(
+    model: str | None = None, *, models_dir: str | os.PathLike[str] | None = None
+) -> Predictor:
+    """Load `name` or `name@version`, or the default model. `ACCENTKIT_*` variables apply."""
+    return Catalog(Settings.of(models_dir=models_dir)).load(model)

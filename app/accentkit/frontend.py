@@ -1,0 +1,151 @@
+"""From a recording to features: the one path that serving, training and evaluation share."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import reduce
+from operator import add
+
+import numpy as np
+
+from accentkit.audio.decode import Recording, Source, open_recording
+from accentkit.audio.samples import BLOCK, Samples, in_blocks, resample_blocks
+from accentkit.audio.speech import speech_windows
+from accentkit.errors import InvalidNoiseError, NoSpeechError, TooShortError
+from accentkit.features.base import Extractor, FeatureSpec, Pool
+from accentkit.monitor import Monitor
+from accentkit.noise.base import Scene
+from accentkit.noise.chain import apply_chain, parse_chain
+from accentkit.noise.recording import Recorded
+from accentkit.options import AudioOptions
+from accentkit.result import AudioInfo, NoiseInfo
+from accentkit.settings import Settings
+
+_MUCH = 48 * BLOCK  # samples: a minute at 48 kHz
+
+
+@dataclass(frozen=True)
+class Clip:
+    """A request's audio, and what to do to it before anything listens."""
+
+    source: Source
+    options: AudioOptions
+    noise_file: Source | None = None
+
+
+@dataclass(frozen=True)
+class Span:
+    start_s: float
+    end_s: float
+    pool: Pool
+
+    def __add__(self, later: "Span") -> "Span":
+        return Span(self.start_s, later.end_s, self.pool + later.pool)
+
+
+@dataclass(frozen=True)
+class Heard:
+    windows: list[Span]
+    audio: AudioInfo
+    noise: NoiseInfo | None
+
+    @property
+    def pool(self) -> Pool:
+        return reduce(add, self.windows).pool
+
+
+@contextmanager
+def open_clip(
+    clip: Clip, settings: Settings, monitor: Monitor
+) -> Iterator[tuple[Recording, NoiseInfo | None]]:
+    """Yield the recording, whose blocks are mono, cut to the excerpt, and with noise added."""
+    options = clip.options.seeded()
+    chain = parse_chain(options.noise)
+    uses_file = any(isinstance(profile, Recorded) and not profile.name for profile in chain)
+    if clip.noise_file is not None and not uses_file:
+        raise InvalidNoiseError("`noise_file` needs a profile such as recording:snr_db=5.")
+    with (
+        monitor.stage("decode"),
+        open_recording(
+            clip.source,
+            settings,
+            channel=options.channel,
+            encoding=options.encoding,
+            sample_rate=options.sample_rate,
+        ) as recording,
+    ):
+        recording.keep_between(options.start_s, options.end_s)
+        recording.blocks = monitor.through("decode", recording.blocks)
+        noise = None
+        if chain:
+            recording.blocks = _announcing(recording.blocks, monitor)
+            rng = np.random.default_rng(options.seed)
+            scene = Scene(recording.sample_rate, rng, settings, clip.noise_file)
+            with monitor.stage("noise"):
+                noisy, snr_db = apply_chain(
+                    recording.read(), monitor.through("noise", chain), scene
+                )
+            recording.blocks = in_blocks(noisy)
+            noise = NoiseInfo(profiles=options.noise, seed=options.seed or 0, snr_db=snr_db)
+        yield recording, noise
+
+
+def preview(
+    clip: Clip, settings: Settings, monitor: Monitor | None = None
+) -> tuple[Samples, int, NoiseInfo | None]:
+    """The very samples that a model would hear, their rate, and the noise in them."""
+    monitor = monitor or Monitor()
+    with open_clip(clip, settings, monitor) as (recording, noise):
+        recording.blocks = _announcing(recording.blocks, monitor)
+        return recording.read(), recording.sample_rate, noise
+
+
+def hear(
+    clip: Clip,
+    spec: FeatureSpec,
+    extract: Extractor,
+    settings: Settings,
+    monitor: Monitor | None = None,
+) -> Heard:
+    """Decode, add noise, find the speech, and extract a vector from each window of it."""
+    monitor = monitor or Monitor()
+    least_s, offset_s = spec.speech.min_speech_s, clip.options.start_s
+    spans = []
+    with open_clip(clip, settings, monitor) as (recording, noise):
+        blocks = resample_blocks(recording.blocks, recording.sample_rate, spec.sample_rate)
+        windows = speech_windows(
+            blocks, spec.speech, sample_rate=spec.sample_rate, window_s=spec.window_s
+        )
+        for window in monitor.through("speech", windows):
+            with monitor.stage("extract"):
+                vector = extract(window.samples)
+            pool = Pool(vector, len(window.samples) / spec.sample_rate, window.contrast_db)
+            end_s = min(window.end_s, recording.duration_s)
+            spans.append(Span(offset_s + window.start_s, offset_s + end_s, pool))
+    speech_s = min(sum(span.pool.speech_s for span in spans), recording.duration_s)
+    if not spans and recording.duration_s >= least_s:
+        raise NoSpeechError(
+            f"No speech was found in {recording.duration_s:.1f} s of audio. "
+            "Send a recording of someone speaking."
+        )
+    if speech_s < least_s:
+        raise TooShortError(
+            f"There is {speech_s:.2f} s of speech in {recording.duration_s:.2f} s of audio. "
+            f"Send at least {least_s:g} s: a word, or better a sentence."
+        )
+    audio = AudioInfo(
+        duration_s=round(recording.duration_s, 3),
+        speech_s=round(speech_s, 3),
+        sample_rate=recording.sample_rate,
+        channels=recording.channels,
+        truncated=recording.truncated,
+    )
+    return Heard(spans, audio, noise)
+
+
+def _announcing(blocks: Iterable[Samples], monitor: Monitor) -> Iterator[Samples]:
+    count = 0
+    for block in blocks:
+        if count <= _MUCH < (count := count + len(block)):
+            monitor.before_holding_much()
+        yield block

@@ -1,0 +1,120 @@
+"""A loaded model: audio in, result out."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors.numpy import load as load_tensors
+
+from accentkit.artifact.store import ADAPTER, CLASSIFIER, damaged, read_version
+from accentkit.audio.container import Encoding
+from accentkit.audio.decode import Source
+from accentkit.classifier import Classifier
+from accentkit.frontend import Clip, Heard, Span, hear
+from accentkit.monitor import Monitor
+from accentkit.options import Options
+from accentkit.result import Features, ModelId, Result, Segment
+from accentkit.runtime import open_session
+from accentkit.settings import Settings
+
+_SEGMENT_S = 8  # of speech: any less is too often wrong to be worth a place on the timeline
+
+
+class Predictor:
+    """One version of one model. Threads may share it."""
+
+    def __init__(self, folder: Path, settings: Settings) -> None:
+        artifact = read_version(folder)
+        self.manifest = manifest = artifact.manifest
+        self.id = ModelId(
+            name=manifest.name, version=str(manifest.version), licence=manifest.licence
+        )
+        self.settings = settings
+        misfit = damaged(folder, "its classifier does not fit its manifest")
+        session = open_session(artifact.files[CLASSIFIER], damaged=misfit)
+        widths = [tensors[0].shape[1] for tensors in (session.get_inputs(), session.get_outputs())]
+        if widths != [len(manifest.features.names()), len(manifest.labels)]:
+            raise misfit
+        self.classifier = Classifier(session, manifest.labels, manifest.features, manifest.decision)
+        adapter = load_tensors(artifact.files[ADAPTER]) if ADAPTER in artifact.files else None
+        self._extract = manifest.features.extractor(settings, adapter)
+
+    def classify(
+        self,
+        audio: Source,
+        *,
+        sample_rate: int | None = None,
+        encoding: Encoding | None = None,
+        channel: int | None = None,
+        start_s: float = 0,
+        end_s: float | None = None,
+        noise: str | Sequence[str] = (),
+        noise_file: Source | None = None,
+        seed: int | None = None,
+        accents: str | Sequence[str] = (),
+        segments: bool = False,
+    ) -> Result:
+        """Name the accent in a path, bytes, a binary file, or an array with its `sample_rate`.
+
+        The options are those of `POST /classify`. Bad input raises an `AccentkitError`.
+        """
+        options = Options.of(
+            sample_rate=sample_rate,
+            encoding=encoding,
+            channel=channel,
+            start_s=start_s,
+            end_s=end_s,
+            noise=noise,
+            seed=seed,
+            accents=accents,
+            segments=segments,
+        )
+        return self.run(audio, options, noise_file)[0]
+
+    def run(
+        self,
+        audio: Source,
+        options: Options,
+        noise_file: Source | None = None,
+        monitor: Monitor | None = None,
+    ) -> tuple[Result, Heard]:
+        monitor = monitor or Monitor()
+        spec = self.manifest.features
+        allowed = self.classifier.candidates(options.accents)
+        heard = hear(Clip(audio, options, noise_file), spec, self._extract, self.settings, monitor)
+        with monitor.stage("classify"):
+            pool = heard.pool
+            result = Result(
+                **dict(self.classifier.answer(pool, allowed)),
+                features=Features(kind=spec.kind, values=spec.values(pool).tolist()),
+                model=self.id,
+                audio=heard.audio,
+                noise=heard.noise,
+                segments=self._timeline(heard.windows, allowed) if options.segments else None,
+            )
+        return result, heard
+
+    def _timeline(self, windows: list[Span], allowed: NDArray[np.bool_]) -> list[Segment]:
+        return [
+            Segment(
+                **dict(self.classifier.answer(span.pool, allowed)),
+                start_s=round(span.start_s, 3),
+                end_s=round(span.end_s, 3),
+            )
+            for span in _stretches(windows)
+        ]
+
+
+def _stretches(windows: list[Span]) -> Iterator[Span]:
+    """Join windows until each stretch has enough speech. A short tail joins the last one."""
+    remaining_s = sum(window.pool.speech_s for window in windows)
+    stretch = None
+    for window in windows:
+        stretch = window if stretch is None else stretch + window
+        remaining_s -= window.pool.speech_s
+        if stretch.pool.speech_s >= _SEGMENT_S and remaining_s >= _SEGMENT_S / 2:
+            yield stretch
+            stretch = None
+    if stretch:
+        yield stretch

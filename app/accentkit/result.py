@@ -1,0 +1,90 @@
+"""The answer, which is the same object over HTTP, on the command line and in Python."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from accentkit.schema import Schema
+
+Reason = Literal[
+    "not_english",
+    "excluded_accent",
+    "too_little_speech",
+    "too_noisy",
+    "unknown_accent",
+    "close_candidates",
+]
+
+
+class Answer(Schema):
+    accent: str = Field(examples=["spanish"])
+    """The most probable accent."""
+    status: Literal["ok", "uncertain"]
+    """`uncertain` when the answer should not be relied on."""
+    reason: Reason | None = Field(examples=[None])
+    """Why the answer is uncertain."""
+    confidence: float = Field(examples=[0.91])
+    """The probability of `accent`."""
+    probabilities: dict[str, float] = Field(examples=[{"spanish": 0.91, "portuguese": 0.09}])
+    """Every class, highest first, summing to 1."""
+
+
+class Segment(Answer):
+    start_s: float = Field(examples=[0.4])
+    """Where the stretch begins in the recording."""
+    end_s: float = Field(examples=[14.2])
+    """Where it ends."""
+
+
+class Features(Schema):
+    kind: str = Field(examples=["whisper"])
+    """The kind of feature."""
+    values: list[float] = Field(examples=[[0.12, -0.4]])
+    """Exactly what the stored classifier takes as input."""
+
+
+class ModelId(Schema):
+    name: str = Field(examples=["english"])
+    """The model's name."""
+    version: str = Field(examples=["1"])
+    """A rising integer."""
+    licence: str = Field(examples=["CC-BY-NC-SA-2.0"])
+    """What the model may be used for."""
+
+    def __str__(self) -> str:
+        return f"{self.name}@{self.version}"
+
+
+class AudioInfo(Schema):
+    duration_s: float = Field(examples=[6.2])
+    """The length of the audio that was read."""
+    speech_s: float = Field(examples=[5.1])
+    """How much of it is speech."""
+    sample_rate: int = Field(examples=[44100])
+    """The rate at which it decodes, in Hz."""
+    channels: int = Field(examples=[2])
+    """Its number of channels."""
+    truncated: bool = Field(examples=[False])
+    """True if the file was cut short, and the answer rests on what is left."""
+
+
+class NoiseInfo(Schema):
+    profiles: list[str] = Field(examples=[["white:snr_db=10"]])
+    """The profiles, in the order applied."""
+    seed: int = Field(examples=[7])
+    """Send it again to get the same noise."""
+    snr_db: float | None = Field(examples=[10.0])
+    """The clip's power over that of all added sound. Null when nothing was added."""
+
+
+class Result(Answer):
+    features: Features
+    """The feature vector."""
+    model: ModelId
+    """The model that answered."""
+    audio: AudioInfo
+    """The recording."""
+    noise: NoiseInfo | None
+    """Null when no noise was asked for."""
+    segments: list[Segment] | None = None
+    """The timeline, if it was asked for."""
