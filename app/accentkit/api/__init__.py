@@ -1,0 +1,1 @@
+"""The HTTP service. `accentkit.api.app.create_app(settings)` builds it."""

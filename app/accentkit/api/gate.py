@@ -1,0 +1,107 @@
+"""Who and what gets in, decided before a request's body is read."""
+
+import asyncio
+import hashlib
+import hmac
+import time
+
+from starlette.datastructures import Headers
+from starlette.requests import Request
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from accentkit.api.metrics import Metrics
+from accentkit.api.problems import Refusal, respond
+from accentkit.api.settings import MEGABYTE, ServiceSettings
+
+_OPEN_PATHS = {"/", "/docs", "/openapi.json", "/healthz", "/readyz"}
+
+
+class Gate:
+    """Checks the key, then gives each upload a place in the queue and a share of the bytes."""
+
+    def __init__(self, app: ASGIApp, settings: ServiceSettings, metrics: Metrics) -> None:
+        self._app, self._settings = app, settings
+        self._keys = [_digest(key.get_secret_value().encode()) for key in settings.api_keys]
+        self._places = self._bytes = 0
+        metrics.queue_depth.set_function(lambda: self._places)
+        metrics.queue_bytes.set_function(lambda: self._bytes)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        request = Request(scope)
+        try:
+            if scope["path"] not in _OPEN_PATHS and not scope["path"].startswith("/static/"):
+                self._check_key(request.headers)
+            if request.method == "POST":
+                return await self._admit(request, receive, send)
+            return await self._app(scope, receive, send)
+        except Refusal as refusal:
+            response = await respond(request, refusal)
+            return await response(scope, receive, send)
+
+    def _check_key(self, headers: Headers) -> None:
+        scheme, _, token = headers.get("authorization", "").partition(" ")
+        offered = token if scheme.lower() == "bearer" else headers.get("x-api-key", "")
+        digest = _digest(offered.strip().encode("latin-1"))
+        if self._keys and not sum(hmac.compare_digest(digest, key) for key in self._keys):
+            raise Refusal(
+                "unauthorized", "The API key is missing or wrong. Send `Authorization: Bearer KEY`."
+            )
+
+    async def _admit(self, request: Request, receive: Receive, send: Send) -> None:
+        settings = self._settings
+        if request.scope["query_string"]:
+            raise Refusal("invalid_request", "Send options as form fields, not in the URL.")
+        if self._places >= settings.max_queue:
+            raise _overloaded()
+        reserved = received = 0
+        uploading, started = True, time.monotonic()
+
+        def reserve(size: int) -> None:
+            nonlocal reserved
+            if size > settings.max_upload_mb * MEGABYTE:
+                raise Refusal(
+                    "too_large",
+                    f"The upload is over {settings.max_upload_mb:g} MB. "
+                    "Compress or split it, or raise ACCENTKIT_MAX_UPLOAD_MB.",
+                )
+            if size > reserved:
+                others = self._bytes - reserved
+                if others and others + size > settings.max_queue_mb * MEGABYTE:
+                    raise _overloaded()
+                self._bytes, reserved = others + size, size
+
+        async def metered() -> Message:
+            nonlocal received, uploading
+            if not uploading:
+                return await receive()
+            behind_s = time.monotonic() - started - received / settings.min_upload_bytes_per_s
+            try:
+                async with asyncio.timeout(settings.upload_timeout_s - max(behind_s, 0)):
+                    message = await receive()
+            except TimeoutError:
+                raise Refusal("timeout", "The upload stalled. Send it again.") from None
+            if message["type"] == "http.disconnect":
+                raise Refusal("client_gone", "The client left.")
+            received += len(message.get("body", b""))
+            reserve(received)  # a chunked upload declares no length
+            uploading = message.get("more_body", False)
+            return message
+
+        reserve(int(request.headers.get("content-length", 0)))
+        self._places += 1
+        try:
+            await self._app(request.scope, metered, send)
+        finally:
+            self._places -= 1
+            self._bytes -= reserved
+
+
+def _digest(key: bytes) -> bytes:
+    """Digests have one length, so comparing them gives away neither a key nor its length."""
+    return hashlib.sha256(key).digest()
+
+
+def _overloaded() -> Refusal:
+    return Refusal("overloaded", "The queue is full. Try again after Retry-After seconds.")

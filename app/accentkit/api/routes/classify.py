@@ -1,0 +1,30 @@
+"""POST /classify."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Request
+
+from accentkit.api.forms import ClassifyForm, multipart
+from accentkit.api.problems import MODEL_PROBLEMS, UPLOAD_PROBLEMS, documented
+from accentkit.api.service import Service
+from accentkit.monitor import Monitor
+from accentkit.result import Result
+
+router = APIRouter()
+
+
+@router.post(
+    "/classify", responses=documented(*UPLOAD_PROBLEMS, *MODEL_PROBLEMS, "no_speech", "too_short")
+)
+async def classify(
+    request: Request, form: Annotated[ClassifyForm, multipart()], service: Service
+) -> Result:
+    """Name the accent of a recording, after adding any noise that was asked for."""
+
+    def work(monitor: Monitor) -> Result:
+        predictor = service.catalog.load(form.model)
+        return predictor.run(form.file.file, form, form.noise_source(service.settings), monitor)[0]
+
+    result = await service.workers.run(request, work)
+    service.metrics.answers.labels(result.model.name, result.status).inc()
+    return result
