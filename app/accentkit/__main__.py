@@ -1,0 +1,6 @@
+"""`python -m accentkit`."""
+
+from accentkit.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Reading lists of clips, and working through them on many cores, resumably."""

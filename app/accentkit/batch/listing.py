@@ -1,0 +1,108 @@
+"""Lists of clips: a file, a folder, a manifest, a Common Voice release or a Kaldi data folder."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from accentkit.audio.folder import audio_files
+from accentkit.batch.table import Row, key_of, open_text, parse_number, read_table
+from accentkit.errors import InvalidCorpusError
+
+TABLE_SUFFIXES = {".csv", ".tsv", ".txt"}
+
+_OTHER_HEADINGS = {
+    "speaker": ("client_id", "speaker_id"),
+    "accent": ("accents",),
+    "sex": ("gender",),
+}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A clip, and what its listing says of it. `columns` begins with `path`, as it was written."""
+
+    audio: Path
+    columns: Row = field(hash=False)
+    start_s: float = 0
+    end_s: float | None = None
+
+    def get(self, key: str) -> str:
+        return cell(self.columns, key)
+
+
+def cell(row: Row, key: str) -> str:
+    """The cell under a heading in any letter case, or under one of its other names."""
+    cells = {key_of(heading): value for heading, value in row.items()}
+    return next((cells[k] for k in (key, *_OTHER_HEADINGS.get(key, ())) if k in cells), "")
+
+
+def list_clips(source: Path) -> Iterator[Entry]:
+    """Yield entries one by one, always in the same order."""
+    if not source.exists():
+        raise InvalidCorpusError(f"{source} does not exist.")
+    if (source / "wav.scp").is_file():
+        yield from _kaldi(source)
+    elif (source / "validated.tsv").is_file():
+        yield from _manifest(source / "validated.tsv")
+    elif source.is_dir():
+        yield from (Entry(path, {"path": str(path)}) for path in audio_files(source))
+    elif source.suffix.lower() in TABLE_SUFFIXES:
+        yield from _manifest(source)
+    else:
+        yield Entry(source, {"path": str(source)})
+
+
+def _manifest(path: Path) -> Iterator[Entry]:
+    for line, row in read_table(path, lambda keys: "path" in keys, "a `path` column"):
+        written = cell(row, "path")
+        folder = path.parent
+        if "client_id" in row and "/" not in written and (folder / "clips").is_dir():
+            folder /= "clips"
+        start_s, end_s = (
+            parse_number(text, f"Line {line} of {path}") if (text := cell(row, key)) else None
+            for key in ("start_s", "end_s")
+        )
+        others = {heading: value for heading, value in row.items() if key_of(heading) != "path"}
+        audio = folder / written
+        if "\\" in written and not audio.exists():  # written on Windows
+            audio = folder / written.replace("\\", "/")
+        yield Entry(audio, {"path": written, **others}, start_s or 0, end_s)
+
+
+def _kaldi(folder: Path) -> Iterator[Entry]:
+    def read(*names: str) -> dict[str, str]:
+        pairs = {}
+        for path in filter(Path.is_file, (folder / name for name in names)):
+            with open_text(path) as file:
+                for words in filter(None, (line.split(maxsplit=1) for line in file)):
+                    pairs[words[0]] = "".join(words[1:]).strip()
+        return pairs
+
+    recordings, speakers, segments = read("wav.scp"), read("utt2spk"), read("segments")
+    accents, speaker_accents = read("utt2lang", "utt2accent"), read("spk2accent")
+    sexes = read("spk2gender")
+    for utterance in segments or recordings:
+        recording, *times = segments.get(utterance, utterance).split() or [""]
+        where = f"{utterance} in {folder}"
+        if recording not in recordings or len(times) not in (0, 2):
+            raise InvalidCorpusError(f"{where}: a segment needs a recording, a start and an end.")
+        written = recordings[recording]
+        if re.search(r"\|$|\.ark:\d+$", written):
+            raise InvalidCorpusError(
+                f"{where} is a command or an archive, which accentkit never runs or opens. "
+                "Put the audio file's own path in wav.scp."
+            )
+        start_s, end_s = [parse_number(time, where) for time in times] or [0, -1]
+        speaker = speakers.get(utterance, "")
+        columns = {
+            "path": written,
+            "utterance": utterance,
+            "speaker": speaker,
+            "accent": accents.get(utterance) or speaker_accents.get(speaker, ""),
+            "sex": sexes.get(speaker, ""),
+        }
+        # Kaldi's paths start from where its recipe runs, which is a folder above the data.
+        places = [above / written for above in (folder, *folder.absolute().parents[:2], Path())]
+        audio = next(filter(Path.exists, places), places[0])
+        yield Entry(audio, columns, start_s, end_s if end_s > 0 else None)

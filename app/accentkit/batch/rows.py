@@ -1,0 +1,65 @@
+"""Results as rows of JSON Lines or CSV, beside the input's own columns."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from accentkit.batch.table import Row, csv_line, key_of
+from accentkit.errors import AccentkitError
+from accentkit.result import Answer, Result
+
+Record = dict[str, Any]
+
+ANSWER_COLUMNS = ("accent", "status", "reason", "confidence")
+CLIP_COLUMNS = (*ANSWER_COLUMNS, "duration_s", "speech_s", "truncated", "model", "error", "detail")
+_OURS = {*CLIP_COLUMNS, *Result.model_fields, "seed", "snr_db"}
+
+
+def kept(columns: Row) -> Row:
+    """The input's columns. One that has the name of ours gets `input_` before it."""
+    renamed: Row = {}
+    for heading, value in columns.items():
+        if key_of(heading) in _OURS or heading.startswith(("p_", "feature_")):
+            heading = f"input_{heading}"
+            while heading in columns:
+                heading = f"input_{heading}"
+        renamed[heading] = value
+    return renamed
+
+
+def record_of(outcome: Answer | AccentkitError, *, features: bool = False) -> Record:
+    if isinstance(outcome, AccentkitError):
+        return {"status": "error", "error": outcome.code, "detail": str(outcome)}
+    return outcome.model_dump(exclude=None if features else {"features"})
+
+
+def json_line(record: Record) -> bytes:
+    return json.dumps(record).encode() + b"\n"
+
+
+@dataclass(frozen=True)
+class CsvLayout:
+    columns: Sequence[str]
+    labels: Sequence[str]
+    feature_names: Sequence[str] = ()
+
+    def header(self) -> bytes:
+        labels = (f"p_{label}" for label in self.labels)
+        return _encoded([*self.columns, *labels, *(f"feature_{n}" for n in self.feature_names)])
+
+    def line(self, record: Record) -> bytes:
+        flat = record.get("audio", {}) | (record.get("noise") or {}) | record
+        if model := record.get("model"):
+            flat["model"] = f"{model['name']}@{model['version']}"
+        if segments := record.get("segments"):
+            flat["segments"] = json.dumps(segments)
+        probabilities = record.get("probabilities", {})
+        values = record.get("features", {}).get("values") or [None] * len(self.feature_names)
+        return _encoded(
+            [*map(flat.get, self.columns), *map(probabilities.get, self.labels), *values]
+        )
+
+
+def _encoded(cells: Iterable[object]) -> bytes:
+    return csv_line(cells).encode(errors="backslashreplace")

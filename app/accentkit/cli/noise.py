@@ -1,0 +1,50 @@
+"""accentkit noise."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from accentkit import flags
+from accentkit.errors import InvalidRequestError, OutputConflictError
+
+
+def noise(
+    source: Annotated[Path, Argument(metavar="IN", help="The recording.")],
+    target: Annotated[Path, Argument(metavar="OUT", help="The WAV file to write.")],
+    noise: flags.Noise,
+    seed: flags.Seed = None,
+    noise_file: flags.NoiseFile = None,
+    noise_dir: flags.NoiseDir = None,
+    channel: flags.Channel = None,
+    encoding: flags.Encoding = None,
+    sample_rate: flags.SampleRate = None,
+) -> None:
+    """Add noise to a recording, exactly as `classify` would.
+
+    Example: accentkit noise call.wav noisy.wav --noise telephone --noise pink:snr_db=5 --seed 7
+    """
+    from accentkit import terminal
+    from accentkit.audio.encode import encode_wav
+    from accentkit.files import replacing
+    from accentkit.frontend import Clip, preview
+    from accentkit.options import AudioOptions
+    from accentkit.settings import Settings
+
+    if target.suffix.lower() != ".wav":
+        raise InvalidRequestError(f"The output is WAV, so {target} must end in .wav.")
+    if target.resolve() in [path.resolve() for path in (source, noise_file) if path]:
+        raise OutputConflictError(f"{target} is an input too. Write to another file.")
+    options = AudioOptions.of(
+        noise=noise, seed=seed, channel=channel, encoding=encoding, sample_rate=sample_rate
+    )
+    samples, rate, added = preview(
+        Clip(source, options, noise_file), Settings.of(noise_dir=noise_dir)
+    )
+    with replacing(target) as scratch:
+        scratch.write_bytes(encode_wav(samples, rate))
+    facts = {"path": str(target)} | (added.model_dump(exclude={"profiles"}) if added else {})
+    if terminal.is_terminal():
+        terminal.print_table(list(facts), [list(facts.values())])
+    else:
+        terminal.print_json(facts)
