@@ -1,0 +1,1 @@
+"""Offline work: fit, calibrate and evaluate models, and rerun the papers."""

@@ -1,0 +1,1 @@
+"""One classifier a file. Each fits on numpy rows and writes itself into an ONNX graph."""

@@ -1,0 +1,37 @@
+"""accentkit features."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from accentkit import flags
+from accentkit_training.commands import flags as own
+
+
+def features(
+    corpus: own.Corpus,
+    out: Annotated[Path, Option(help="The CSV file to write.")],
+    recipe: own.Recipe = "whisper",
+    speaker_pattern: own.SpeakerPattern = None,
+    scheduler: flags.Scheduler = None,
+) -> None:
+    """Write a recipe's features as a CSV with named columns, for R or pandas.
+
+    Example: accentkit features examples/corpus --recipe mfcc-knn --out features.csv
+    """
+    from accentkit.batch.parallel import Compute
+    from accentkit.progress import console
+    from accentkit.settings import Settings
+    from accentkit_training.corpus import read_corpus
+    from accentkit_training.feature_table import check_replaceable, write_feature_table
+    from accentkit_training.hearing import Listener, pooled
+    from accentkit_training.recipe import load_recipe
+
+    check_replaceable(out, corpus)
+    spec = load_recipe(recipe).features
+    listener = Listener(spec, Compute(Settings.of(), scheduler))
+    heard = listener.readable(read_corpus(corpus, speaker_pattern, needs_labels=False))
+    rows = [(item.columns, spec.values(pooled(windows))) for item, windows in heard.items()]
+    write_feature_table(out, spec.names(), rows)
+    console.print(f"Wrote {len(rows):,} rows to {out}")

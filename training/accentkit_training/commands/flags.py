@@ -1,0 +1,27 @@
+"""Arguments that training's subcommands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+RECIPES = "whisper, mfcc-knn, pca-mbse-mlp, lpc-knn, a shipped model's name, or a TOML file."
+
+Corpus = Annotated[
+    Path,
+    Argument(
+        help="A manifest (path, accent, speaker), folders as accent/speaker/clip, a Common Voice "
+        "release, a Kaldi data folder, or a table of features."
+    ),
+]
+Recipe = Annotated[str, Option(help=RECIPES)]
+SpeakerPattern = Annotated[
+    str | None, Option(help="A regular expression that finds the speaker in a file's name.")
+]
+Languages = Annotated[
+    Path | None, Option(help="Speech in other languages, from which to learn `not_english`.")
+]
+GroupBy = Annotated[
+    list[str] | None, Option(metavar="COLUMN", help="Fit and score each group apart, as by sex.")
+]
+PerAccent = Annotated[int, Option(min=1, help="How many clips of each accent to hear in noise.")]

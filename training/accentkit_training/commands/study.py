@@ -1,0 +1,77 @@
+"""accentkit study."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from accentkit import flags
+from accentkit.errors import OutputConflictError
+from accentkit_training.commands import flags as own
+
+
+def study(
+    recipe: Annotated[Literal["ma-fokoue", "yusnita", "robustness"], Argument(help="The study.")],
+    corpus: own.Corpus,
+    out: Annotated[
+        Path, Option(help="The folder for results.csv and report.html. Run again to resume.")
+    ] = Path("study"),
+    repeats: Annotated[int | None, Option(min=2, help="Hold-outs. [default: the paper's]")] = None,
+    against: Annotated[
+        str | None, Option(help="ma-fokoue: the accent to set against the rest. [default: US]")
+    ] = None,
+    group_by: own.GroupBy = None,
+    model: Annotated[list[str] | None, Option(help="robustness: a model. [default: all]")] = None,
+    noise: Annotated[
+        list[str] | None, Option(help="robustness: a profile. One with no level gets each SNR.")
+    ] = None,
+    snr_db: Annotated[list[float] | None, Option(help="robustness: a level.")] = None,
+    per_accent: own.PerAccent = 20,
+    speaker_pattern: own.SpeakerPattern = None,
+    models_dir: flags.ModelsDir = None,
+    noise_dir: flags.NoiseDir = None,
+    scheduler: flags.Scheduler = None,
+) -> None:
+    """Rerun a paper's tables, or test stored models in noise, on your own corpus.
+
+    Example: accentkit study yusnita examples/corpus --out yusnita
+    """
+    from accentkit import terminal
+    from accentkit.batch.parallel import Compute
+    from accentkit.progress import console
+    from accentkit.settings import Settings
+    from accentkit_training.corpus import read_corpus
+    from accentkit_training.studies.findings import write_findings
+    from accentkit_training.studies.ma_fokoue import ma_fokoue
+    from accentkit_training.studies.robustness import robustness
+    from accentkit_training.studies.yusnita import yusnita
+
+    jobs = out / f".{recipe}"
+    if not jobs.is_dir() and any((out / name).exists() for name in ("results.csv", "report.html")):
+        raise OutputConflictError(
+            f"{out} holds results that are not this study's. Choose another --out."
+        )
+    items = read_corpus(corpus, speaker_pattern)
+    jobs.mkdir(parents=True, exist_ok=True)
+    compute = Compute(Settings.of(models_dir=models_dir, noise_dir=noise_dir), scheduler)
+    if recipe == "ma-fokoue":
+        findings = ma_fokoue(items, compute, jobs, repeats=repeats, against=against)
+    elif recipe == "yusnita":
+        findings = yusnita(items, compute, jobs, repeats=repeats, by=group_by or [])
+    else:
+        findings = robustness(
+            items,
+            compute,
+            models=model or [],
+            noises=noise or [],
+            levels_db=snr_db or [],
+            per_accent=per_accent,
+        )
+    write_findings(findings, out)
+    if terminal.is_terminal():
+        table, layout = next(iter(findings.layouts.items()))
+        terminal.print_table(*findings.side_by_side(table), layout.title)
+    else:
+        terminal.print_json({"notes": findings.notes, "results": findings.rows})
+    console.print("\n".join(findings.notes))
+    console.print(f"Wrote {out / 'results.csv'} and {out / 'report.html'}")

@@ -1,0 +1,117 @@
+"""A corpus as a recipe hears it: relabelled, in folds, clean and augmented."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from accentkit.batch.listing import list_clips
+from accentkit.batch.parallel import Compute
+from accentkit.errors import InvalidCorpusError
+from accentkit_training.classifiers.base import Examples, Rows
+from accentkit_training.corpus import OTHER, Item, select
+from accentkit_training.hearing import Listener, Windows, contents_of
+from accentkit_training.recipe import Recipe
+from accentkit_training.splits import assign_folds, report_copies, voices
+
+Part = Callable[[Windows], Windows]
+"""Picks some of a clip's windows."""
+
+
+def whole(windows: Windows) -> Windows:
+    return windows
+
+
+@dataclass(frozen=True)
+class Dataset:
+    recipe: Recipe
+    listener: Listener
+    folds: dict[Item, str]
+    """Of every clip, those that the recipe does not train on too. Empty for one never tested."""
+    voices: dict[Item, int]
+    copies: dict[Item, list[Windows]]
+    """Each clip that is trained on: clean, then under each augmentation."""
+    foreign: dict[Item, list[Windows]]
+    """Likewise for speech that is not English. An item's accent is its language."""
+
+    @property
+    def knows_speakers(self) -> bool:
+        return any(item.speaker for item in self.copies)
+
+    @property
+    def fold_names(self) -> list[str]:
+        return sorted({self.folds[item] for item in self.copies} - {""})
+
+    def is_tuning(self, item: Item) -> bool:
+        return self.folds[item] in (self.recipe.tuning_folds or self.fold_names)
+
+    def is_reported(self, item: Item) -> bool:
+        return self.folds[item] not in ("", *self.recipe.tuning_folds)
+
+    def rows(self, items: Sequence[Item], part: Part = whole) -> tuple[Rows, list[Item]]:
+        """A row for each window of each copy, and the item that each came from."""
+        pairs = [
+            (window.vector, item)
+            for item in items
+            for windows in self.copies.get(item) or self.foreign[item]
+            for window in part(windows)
+        ]
+        return np.array([vector for vector, _ in pairs]), [item for _, item in pairs]
+
+    def examples(self, items: Sequence[Item], part: Part = whole) -> tuple[list[str], Examples]:
+        """The labels among the items of known accents, and their rows."""
+        rows, owners = self.rows([item for item in items if item.accent != OTHER], part)
+        labels, numbers = np.unique([item.accent for item in owners], return_inverse=True)
+        sources = np.unique([item.source for item in owners], return_inverse=True)[1]
+        speakers = np.array([self.voices[item] for item in owners])
+        return labels.tolist(), Examples(rows, numbers, speakers, sources)
+
+
+def gather(
+    recipe: Recipe, items: Sequence[Item], compute: Compute, languages: Path | None = None
+) -> Dataset:
+    listener = Listener(recipe.features, compute)
+    items = recipe.relabel(items)
+    chosen = select(items, recipe.where)
+    if len(accents := {item.accent for item in chosen} - {OTHER}) < 2:
+        raise InvalidCorpusError(
+            f"Training needs at least two accents, and there is only {sorted(accents)}"
+            + (f" where {recipe.where}." if recipe.where else ".")
+        )
+
+    def with_copies(clean: dict[Item, Windows]) -> dict[Item, list[Windows]]:
+        copies = [
+            listener.hear(list(clean), [copy.view(item, recipe.seed + n) for item in clean])
+            for n, copy in enumerate(recipe.augment, 1)
+        ]
+        return {
+            item: list(heard) for item, *heard in zip(clean, clean.values(), *copies, strict=True)
+        }
+
+    clean = listener.readable(chosen)
+    if lost := accents - {item.accent for item in clean}:
+        raise InvalidCorpusError(f"No clip of {min(lost)} could be used. The causes are above.")
+    contents = contents_of(items, clean)
+    report_copies(contents)
+    groups = voices(contents)
+    folds = assign_folds(groups, recipe.seed)
+    dataset = Dataset(recipe, listener, folds, groups, with_copies(clean), {})
+    names = dataset.fold_names
+    if recipe.tuning_folds and not set(recipe.tuning_folds) < set(names):
+        raise InvalidCorpusError(f"tuning_folds must be some, but not all, of {names}.")
+    if languages is None:
+        return dataset
+    # Folds of whole languages, so that the probe is tested on ones that it never heard.
+    foreign = listener.readable(read_languages(languages))
+    spoken = sorted({item.accent for item in foreign})
+    folds = folds | {item: names[spoken.index(item.accent) % len(names)] for item in foreign}
+    return replace(dataset, folds=folds, foreign=with_copies(foreign))
+
+
+def read_languages(path: Path) -> list[Item]:
+    """Speech that is not English: a manifest with a `language` column, or a folder a language."""
+    return [
+        Item(entry, entry.get("language") or entry.audio.parent.name, entry.get("speaker"))
+        for entry in list_clips(path)
+    ]

@@ -1,0 +1,1 @@
+"""Measuring a model on speakers that it never heard."""

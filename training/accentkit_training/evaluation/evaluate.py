@@ -1,0 +1,130 @@
+"""The whole evaluation of one subject."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from accentkit.artifact.manifest import Measurement
+from accentkit.errors import InvalidCorpusError
+from accentkit.noise.chain import at_snr
+from accentkit.schema import Schema
+from accentkit_training.corpus import Item, sample_of, select
+from accentkit_training.evaluation import metrics
+from accentkit_training.evaluation.subjects import Subject
+from accentkit_training.evaluation.traps import grouped, traps
+from accentkit_training.evaluation.trials import Trial
+from accentkit_training.hearing import View
+from accentkit_training.recipe import Test
+
+CURVE_LEVELS_DB = (20, 10, 5, 0)
+_LENGTHS_S = (3, 6, 15)
+
+
+class Evaluation(Schema):
+    subject: str
+    method: str
+    noise: tuple[str, ...]
+    results: list[Measurement]
+    confusion: dict[str, dict[str, int]]
+    """Counts by true accent, then by answer."""
+    recall: dict[str, float]
+    uncertain: dict[str, float]
+    reasons: dict[str, int]
+    by_sex: list[Measurement]
+    by_length: list[Measurement]
+    reliability: list[tuple[float, float, int]]
+    coverage: list[tuple[float, float]]
+    curves: dict[str, dict[int, Measurement]]
+    """Balanced accuracy by noise and SNR, on a sample of each accent."""
+    traps: dict[str, list[Measurement]]
+
+    def tables(self) -> dict[str, list[Measurement]]:
+        tables = {
+            "Results": self.results,
+            "Balanced accuracy by sex": self.by_sex,
+            "Balanced accuracy by length of speech": self.by_length,
+            "Balanced accuracy in noise": [m for c in self.curves.values() for m in c.values()],
+            **{f"The {name} trap": results for name, results in self.traps.items()},
+        }
+        return {title: results for title, results in tables.items() if results}
+
+
+def run_tests(subject: Subject, tests: Sequence[Test]) -> list[Measurement]:
+    judge, results = subject.judge, []
+    for test in tests:
+        items = select(subject.items, test.where)
+        trials = judge.trials(items, View(test.noise, first_s=test.first_s))
+        if known := [trial for trial in trials if trial.item.accent in judge.labels]:
+            results.append(metrics.balanced_accuracy(known, f"{test.name}: balanced accuracy"))
+        if test.honesty and known:
+            for result in metrics.headline(trials, judge.labels)[2:]:
+                results.append(result.model_copy(update={"name": f"{test.name}: {result.name}"}))
+            if subject.foreign:
+                results.append(metrics.flagged_foreign(trials, f"{test.name}: English"))
+                foreign = judge.trials(subject.foreign, View(test.noise))
+                results.append(metrics.flagged_foreign(foreign, f"{test.name}: other languages"))
+    return results
+
+
+def overall(
+    subject: Subject, items: Sequence[Item], view: View
+) -> tuple[list[Measurement], list[Trial]]:
+    """The headline figures, and the trials behind them."""
+    judge = subject.judge
+    if not judge.known(items):
+        raise InvalidCorpusError(
+            f"No new speaker has one of the accents {', '.join(judge.labels)}. {subject.method} "
+            "To cross-validate a recipe on this corpus instead, pass --recipe."
+        )
+    trials = judge.trials(items, view)
+    results = metrics.headline(trials, judge.labels)
+    if subject.foreign:
+        results.append(metrics.flagged_foreign(trials, "English"))
+        results.append(
+            metrics.flagged_foreign(judge.trials(subject.foreign, view), "other languages")
+        )
+    return results, trials
+
+
+def evaluate(
+    subject: Subject, *, noise: Sequence[str], curves: Sequence[str], per_accent: int
+) -> Evaluation:
+    judge = subject.judge
+    results, trials = overall(subject, subject.items, View(tuple(noise)))
+    if not subject.learner:  # which has listed its unusable clips already
+        judge.listener.readable(subject.items)
+    known = [trial for trial in trials if trial.item.accent in judge.labels]
+    items = judge.known(subject.items)
+    sample = sample_of(items, per_accent)
+
+    def curve(profile: str) -> dict[int, Measurement]:
+        chains = {level: tuple(at_snr([profile], level)) for level in CURVE_LEVELS_DB}
+        return {
+            level: metrics.balanced_accuracy(judge.trials(sample, View(chain)), chain[0])
+            for level, chain in chains.items()
+        }
+
+    return Evaluation(
+        subject=subject.name,
+        method=subject.method,
+        noise=tuple(noise),
+        results=results,
+        confusion={
+            accent: Counter(trial.guess for trial in trials if trial.item.accent == accent)
+            for accent in sorted({trial.item.accent for trial in trials})
+        },
+        recall=metrics.by_accent(known, lambda trial: trial.right),
+        uncertain=metrics.by_accent(trials, lambda trial: not trial.ok),
+        reasons=Counter(trial.reason for trial in trials if trial.reason),
+        by_sex=grouped(known, lambda trial: trial.item.get("sex")),
+        by_length=grouped(known, _length),
+        reliability=metrics.reliability(known),
+        coverage=metrics.accuracy_against_coverage(known),
+        curves={} if items[0].ready else {profile: curve(profile) for profile in curves},
+        traps=traps(subject, items, sample),
+    )
+
+
+def _length(trial: Trial) -> str:
+    limits = [limit for limit in _LENGTHS_S if trial.speech_s < limit]
+    low = max([0, *(limit for limit in _LENGTHS_S if trial.speech_s >= limit)])
+    return f"{low:2} to {limits[0]} s" if limits else f"{low} s and over"

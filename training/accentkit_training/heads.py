@@ -1,0 +1,49 @@
+"""All that one fit learns, and the graph that stores it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from accentkit.features.base import FeatureSpec
+from accentkit.graph import Graph, Shapes
+from accentkit_training.calibrate import Temperature
+from accentkit_training.classifiers.base import Examples, Fitted, Rows
+from accentkit_training.classifiers.shrinkage import ShrinkageLda
+
+_PROBE_SOFTNESS = (
+    10  # keeps a probe's sigmoid off 0 and 1, where thresholds cannot tell clips apart
+)
+
+
+@dataclass(frozen=True)
+class Heads:
+    labels: Sequence[str]
+    accents: Fitted
+    probes: Mapping[str, Fitted]
+    """Two-class scorers, by the name of their output."""
+
+    def to_onnx(
+        self, features: FeatureSpec, temperature: Temperature, *, raw: bool = False
+    ) -> bytes:
+        """The stored classifier. With `raw`, its `probabilities` output holds the logits."""
+        graph = Graph("classifier")
+        width = len(features.names())
+        vector = graph.op("Slice", "features", [0], [width - features.context], [1])
+        context = graph.op("Slice", "features", [width - features.context], [width], [1])
+        logits = temperature.write(graph, self.accents.write(graph, vector), context)
+        graph.label(logits if raw else graph.op("Softmax", logits), "probabilities")
+        for name, probe in self.probes.items():
+            odds = np.array([[-1], [1]]) / _PROBE_SOFTNESS
+            graph.label(
+                graph.op("Sigmoid", graph.op("MatMul", probe.write(graph, vector), odds)), name
+            )
+        outputs: Shapes = {"probabilities": [None, len(self.labels)]}
+        outputs = {**outputs, **{name: [None, 1] for name in self.probes}}
+        return graph.build({"features": [None, width]}, outputs).SerializeToString()
+
+
+def fit_probe(negatives: Rows, positives: Rows, *, shrinkage: float) -> Fitted:
+    labels = np.repeat([0, 1], [len(negatives), len(positives)])
+    examples = Examples(np.concatenate([negatives, positives]), labels, labels, 0 * labels)
+    return ShrinkageLda(shrinkage=shrinkage).fit(examples, seed=0)

@@ -1,0 +1,149 @@
+"""Features for a whole corpus, through the code that serves, cached on disk."""
+
+import json
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from accentkit import __version__
+from accentkit.batch.parallel import Compute
+from accentkit.errors import (
+    AccentkitError,
+    EncoderUnavailableError,
+    InvalidCorpusError,
+    InvalidNoiseError,
+)
+from accentkit.features.base import Extractor, FeatureSpec, Pool
+from accentkit.features.whisper.cache import encoder_name
+from accentkit.features.whisper.extractor import WhisperSpec
+from accentkit.files import replacing, sha256_of
+from accentkit.frontend import Clip, hear
+from accentkit.noise.chain import parse_chain
+from accentkit.noise.recording import named_recordings
+from accentkit.options import AudioOptions
+from accentkit.progress import console, track
+from accentkit.settings import Settings
+from accentkit_training.corpus import Item, short_hash
+from accentkit_training.feature_table import require_columns
+
+Windows = list[Pool]
+"""A clip's windows. Empty when the service would refuse the clip."""
+
+
+@dataclass(frozen=True)
+class View:
+    """One way of hearing a clip. Each clip gets a noise seed of its own from `seed`."""
+
+    noise: tuple[str, ...] = ()
+    seed: int = 0
+    first_s: float | None = None
+
+    def options(self, item: Item) -> AudioOptions:
+        start_s, end_s = item.entry.start_s, item.entry.end_s
+        if self.first_s:
+            end_s = min(start_s + self.first_s, end_s or np.inf)
+        seed = int(short_hash(f"{item.digest} {self.seed}", 8), 16) if self.noise else 0
+        return AudioOptions.of(noise=self.noise, seed=seed, start_s=start_s, end_s=end_s)
+
+
+CLEAN = View()
+
+
+def pooled(windows: Windows) -> Pool:
+    return sum(windows[1:], windows[0])
+
+
+def contents_of(items: Sequence[Item], heard: Mapping[Item, Windows]) -> dict[Item, Hashable]:
+    """A value for each item that is equal for equal audio, whatever file it came in."""
+    return {
+        item: heard[item][0].vector.tobytes() if heard.get(item) else item.digest or item
+        for item in items
+    }
+
+
+@dataclass(frozen=True)
+class Listener:
+    spec: FeatureSpec
+    compute: Compute
+
+    def hear(self, items: Sequence[Item], views: View | Sequence[View] = CLEAN) -> list[Windows]:
+        """Each item's windows, under one view or a view each."""
+        return [[] if isinstance(heard, str) else heard for heard in self._hear(items, views)]
+
+    def readable(self, items: Sequence[Item]) -> dict[Item, Windows]:
+        """The clean windows of each usable item. The others are listed, with the cause."""
+        usable = {}
+        for item, heard in zip(items, self._hear(items, CLEAN), strict=True):
+            if isinstance(heard, str):
+                console.print(f"Unusable: {item.entry.columns['path']!r}. {heard}")
+            else:
+                usable[item] = heard
+        if not usable:
+            raise InvalidCorpusError("No clip could be used. The causes are listed above.")
+        return usable
+
+    def _hear(self, items: Sequence[Item], views: View | Sequence[View]) -> list[Windows | str]:
+        views = [views] * len(items) if isinstance(views, View) else views
+        if items and items[0].ready:
+            return [self._ready(item, view) for item, view in zip(items, views, strict=True)]
+        settings = self.compute.settings
+        chains = {view.noise for view in views}
+        for chain in chains:
+            parse_chain(chain)
+        named = {chain for chain in chains if "recording" in "".join(chain).lower()}
+        recordings = {n: sha256_of(p) for n, p in named_recordings(settings).items() if named}
+        graph = encoder_name(self.spec.encoder) if isinstance(self.spec, WhisperSpec) else ""
+        folder = short_hash(f"{__version__} {self.spec.digest()} {graph}")
+        jobs = []
+        for item, view in zip(items, views, strict=True):
+            options = view.options(item)
+            sounds = json.dumps(recordings if view.noise in named else {})
+            key = short_hash(f"{item.digest} {options.digest()} {sounds}", 32)
+            path = settings.cache_dir / "features" / folder / key[:2] / f"{key}.npy"
+            jobs.append((path, Clip(item.entry.audio.absolute(), options)))
+        new = [index for index, (path, _) in enumerate(jobs) if not path.is_file()]
+        failures = {}
+        if new:
+            results = self.compute.map(
+                partial(_extract, self.spec), (jobs[i][1] for i in new), len(new)
+            )
+            label = f"Extracting {self.spec.kind} features from {len(new):,} clips"
+            for index, result in zip(new, track(results, label, total=len(new)), strict=True):
+                if isinstance(result, str):
+                    failures[index] = result
+                else:
+                    with replacing(jobs[index][0]) as scratch:
+                        np.save(scratch, result)
+        return [failures.get(index) or _load(path) for index, (path, _) in enumerate(jobs)]
+
+    def _ready(self, item: Item, view: View) -> Windows:
+        if view != CLEAN or self.spec.context:
+            raise InvalidCorpusError("This needs recordings, not a table of ready features.")
+        ready, names = item.ready or {}, self.spec.names()
+        require_columns(ready, names)
+        return [Pool(np.array([ready[name] for name in names], np.float32), 1, 0)]
+
+
+def _extract(spec: FeatureSpec, settings: Settings, clip: Clip) -> NDArray[np.float32] | str:
+    """A row a window (its length, its contrast, its vector), or why the clip is refused."""
+    try:
+        heard = hear(clip, spec, _extractor(spec, settings), settings)
+    except (InvalidNoiseError, EncoderUnavailableError):
+        raise  # not the fault of this clip
+    except AccentkitError as error:
+        return str(error)
+    pools = (window.pool for window in heard.windows)
+    return np.array([[p.speech_s, p.contrast_db, *p.vector] for p in pools], np.float32)
+
+
+@lru_cache(maxsize=4)
+def _extractor(spec: FeatureSpec, settings: Settings) -> Extractor:
+    return spec.extractor(settings)
+
+
+def _load(path: Path) -> Windows:
+    return [Pool(row[2:], float(row[0]), float(row[1])) for row in np.load(path)]

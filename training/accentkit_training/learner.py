@@ -1,0 +1,143 @@
+"""Fitting a recipe: once without each fold, to calibrate and to measure, then on everyone."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import softmax
+
+from accentkit.artifact.manifest import Decision
+from accentkit.classifier import Classifier
+from accentkit.progress import track
+from accentkit.runtime import open_session
+from accentkit_training.calibrate import Temperature, fit_temperature, threshold_for
+from accentkit_training.classifiers.base import Rows
+from accentkit_training.corpus import OTHER, Item
+from accentkit_training.dataset import Dataset, Part, whole
+from accentkit_training.heads import Heads, fit_probe
+from accentkit_training.hearing import pooled
+
+# Shares of tuning clips of known accents that each probe may reject.
+_FALSE_ALARMS = {"not_english": 0.005, "novelty": 0.03}
+_FEWEST_OTHERS = 20
+
+
+@dataclass(frozen=True)
+class _Unseen:
+    """What a fold's heads make of one copy of a clip that they never saw."""
+
+    item: Item
+    is_clean: bool
+    label: int
+    context: Rows
+    outputs: Mapping[str, Rows]
+
+
+class Learner:
+    def __init__(self, dataset: Dataset) -> None:
+        self.dataset, self._recipe = dataset, dataset.recipe
+        self.labels = sorted({item.accent for item in dataset.copies} - {OTHER})
+        heads = self._heads_by_fold(lambda _: True, whole, probes=True)
+        unseen = [row for fold, fitted in heads.items() for row in self._unseen(fold, fitted)]
+        self.temperature = self._temperature(unseen)
+        self.decision = self._decision(heads)
+        self.by_fold = {fold: self.classifier(fitted) for fold, fitted in heads.items()}
+
+    def fit(
+        self, items: Sequence[Item], part: Part = whole, *, probes: bool = False
+    ) -> Heads | None:
+        """None if the items hold fewer than two accents."""
+        dataset = self.dataset
+        english = [item for item in items if item in dataset.copies]
+        labels, examples = dataset.examples(english, part)
+        if len(labels) < 2:
+            return None
+        accents = self._recipe.classifier.fit(examples, self._recipe.seed, to_store=True)
+        scorers = {}
+        others = [item for item in english if item.accent == OTHER]
+        foreign = [item for item in items if item in dataset.foreign]
+        if probes and foreign:
+            scorers["not_english"] = fit_probe(
+                dataset.rows(english)[0], dataset.rows(foreign)[0], shrinkage=0.1
+            )
+        if probes and self._recipe.precision and len(others) >= _FEWEST_OTHERS:
+            scorers["novelty"] = fit_probe(examples.rows, dataset.rows(others)[0], shrinkage=2)
+        return Heads(labels, accents, scorers)
+
+    def classifier(self, heads: Heads) -> Classifier:
+        """The heads as they would serve."""
+        return self._serving(heads, self.decision)
+
+    def refit(self, keep: Callable[[Item], bool], part: Part = whole) -> dict[str, Classifier]:
+        """`by_fold`, had training seen only some clips, or only part of each."""
+        heads = self._heads_by_fold(keep, part, probes=False)
+        return {fold: self.classifier(fitted) for fold, fitted in heads.items()}
+
+    def _serving(self, heads: Heads, decision: Decision) -> Classifier:
+        features = self._recipe.features
+        session = open_session(heads.to_onnx(features, self.temperature))
+        return Classifier(session, heads.labels, features, decision)
+
+    def _heads_by_fold(
+        self, keep: Callable[[Item], bool], part: Part, *, probes: bool
+    ) -> dict[str, Heads]:
+        dataset, found = self.dataset, {}
+        kept = [item for item in (*dataset.copies, *dataset.foreign) if keep(item)]
+        for fold in track(dataset.fold_names, "Cross-validating"):
+            rest = [item for item in kept if dataset.folds[item] != fold]
+            if heads := self.fit(rest, part, probes=probes):
+                found[fold] = heads
+        return found
+
+    def _unseen(
+        self, fold: str, heads: Heads, temperature: Temperature | None = None
+    ) -> list[_Unseen]:
+        dataset, features = self.dataset, self._recipe.features
+        session = open_session(heads.to_onnx(features, temperature or Temperature(), raw=True))
+        names = [output.name for output in session.get_outputs()]
+        rows = []
+        for item, copies in dataset.copies.items():
+            if dataset.folds[item] != fold or not dataset.is_tuning(item):
+                continue
+            # A fold that took an accent's only speaker says nothing about calibration.
+            if item.accent not in heads.labels or heads.labels != self.labels:
+                continue
+            for windows in filter(None, copies):
+                values = features.values(pooled(windows))
+                outputs = dict(
+                    zip(names, session.run(names, {"features": values[None]}), strict=True)
+                )
+                context = values[len(values) - features.context :]
+                label = self.labels.index(item.accent)
+                rows.append(_Unseen(item, windows is copies[0], label, context, outputs))
+        return rows
+
+    def _temperature(self, unseen: Sequence[_Unseen]) -> Temperature:
+        if not unseen:
+            return Temperature()
+        labels = np.array([row.label for row in unseen])
+        logits = np.concatenate([row.outputs["probabilities"] for row in unseen])
+        # Halfway between the corpus's mix of accents and an even one, since users bring either.
+        weights = np.bincount(labels)[labels] ** -0.5
+        return fit_temperature(logits, np.array([row.context for row in unseen]), labels, weights)
+
+    def _decision(self, heads: Mapping[str, Heads]) -> Decision:
+        recipe, tuned = self._recipe, {}
+        unseen = [r for fold in heads for r in self._unseen(fold, heads[fold], self.temperature)]
+        for name, share in _FALSE_ALARMS.items():
+            if scores := [row.outputs[name].item() for row in unseen if name in row.outputs]:
+                tuned[name] = float(np.quantile(scores, 1 - share))
+        clean = [
+            row
+            for row in unseen
+            if row.is_clean
+            and all(row.outputs[name] <= tuned[name] for name in tuned if name in row.outputs)
+        ]
+        if recipe.precision and clean:
+            chances = softmax(
+                np.concatenate([row.outputs["probabilities"] for row in clean]), axis=1
+            )
+            right = chances.argmax(axis=1) == [row.label for row in clean]
+            needed = threshold_for(chances.max(axis=1), right, recipe.precision)
+            tuned["threshold"] = max(recipe.decision.threshold, needed)
+        return recipe.decision.model_copy(update=tuned)

@@ -1,0 +1,1 @@
+"""The papers' tables, and a test of stored models in noise, on any corpus."""

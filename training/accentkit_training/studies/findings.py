@@ -1,0 +1,110 @@
+"""A study's results as results.csv and report.html."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from accentkit.batch.table import csv_line
+from accentkit.files import replacing
+from accentkit_training.corpus import NAMING_SPEAKERS
+from accentkit_training.report import Point, Section, line_plot, write_report
+from accentkit_training.studies.experiment import Record
+
+_MEASURES = (
+    *("accuracy", "low", "high", "std", "min", "max", "balanced_accuracy", "train_accuracy"),
+    *("rejected", "iterations", "drop_from_25_db", "majority", "clips", "runs"),
+)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How one table is shown: a line for each value of `series` against `x`, if there is one."""
+
+    title: str
+    x: str | None = None
+    series: str = "classifier"
+    panels: str = "group"
+
+
+@dataclass(frozen=True)
+class Findings:
+    title: str
+    notes: Sequence[str]
+    layouts: Mapping[str, Layout]
+    rows: Sequence[Record]
+
+    @property
+    def settings(self) -> list[str]:
+        return [*dict.fromkeys(key for row in self.rows for key in row if key not in _MEASURES)]
+
+    def side_by_side(self, table: str) -> tuple[list[str], list[list[object]]]:
+        """A table's headings and rows, with each split's accuracy in a column of its own."""
+        rows = [row for row in self.rows if row["table"] == table]
+        keys = [
+            k for k in self.settings if k not in ("table", "split") and any(k in r for r in rows)
+        ]
+        splits = list(dict.fromkeys(row["split"] for row in rows))
+        extras = [
+            k
+            for k in ("train_accuracy", "rejected", "iterations", "majority")
+            if any(k in r for r in rows)
+        ]
+        lines: defaultdict[tuple[object, ...], dict[str, Record]] = defaultdict(dict)
+        for row in rows:
+            lines[tuple(map(row.get, keys))][row["split"]] = row
+        return [*keys, *(f"accuracy, {split} split" for split in splits), *extras], [
+            [
+                *key,
+                *(_interval(line.get(s, {})) for s in splits),
+                *map([*line.values()][0].get, extras),
+            ]
+            for key, line in lines.items()
+        ]
+
+
+def split_note(rows: Sequence[Record]) -> str:
+    if any(row["split"] == "speaker" for row in rows):
+        return (
+            "The paper's split puts a speaker on both sides. Only the speaker split says how well "
+            "a stranger is recognised. Brackets hold 95% confidence intervals, and `majority` is "
+            "the score of always giving the commonest answer."
+        )
+    return (
+        "Speakers are unknown, or an accent has only one, so a speaker may be on both sides of "
+        f"each split, and these scores may be inflated. {NAMING_SPEAKERS}"
+    )
+
+
+def write_findings(findings: Findings, folder: Path) -> None:
+    rows = findings.rows
+    columns = findings.settings + [name for name in _MEASURES if any(name in row for row in rows)]
+    lines = [[_rounded(row.get(column)) for column in columns] for row in rows]
+    with replacing(folder / "results.csv") as scratch:
+        scratch.write_bytes("".join(map(csv_line, [columns, *lines])).encode(errors="replace"))
+    sections = [
+        Section(layout.title, "", _plots(layout, chosen), *findings.side_by_side(table))
+        for table, layout in findings.layouts.items()
+        if (chosen := [row for row in rows if row["table"] == table])
+    ]
+    write_report(folder / "report.html", findings.title, findings.notes, sections)
+
+
+def _plots(layout: Layout, rows: Sequence[Record]) -> list[str]:
+    panels: defaultdict[str, defaultdict[str, list[Point]]] = defaultdict(lambda: defaultdict(list))
+    for row in rows:
+        if layout.x and row.get(layout.x) is not None and (y := row.get("accuracy")) is not None:
+            title = f"{row.get(layout.panels, 'all')}, {row['split']} split"
+            point = (row[layout.x], y, row.get("low", y), row.get("high", y))
+            panels[title][row[layout.series]].append(point)
+    return [line_plot(panels[title], layout.x or "", "accuracy", title) for title in sorted(panels)]
+
+
+def _interval(row: Record) -> str:
+    if "low" in row:
+        return f"{row['accuracy']:.3f} [{row['low']:.3f}, {row['high']:.3f}]"
+    return f"{row['accuracy']:.3f}" if "accuracy" in row else ""
+
+
+def _rounded(value: object) -> object:
+    return round(float(value), 4) if isinstance(value, float) else value

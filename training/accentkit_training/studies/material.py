@@ -1,0 +1,75 @@
+"""A corpus as matrices: one for each kind of feature under each noise."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from accentkit.batch.parallel import Compute
+from accentkit.features.base import Adapter, Extractor, FeatureSpec
+from accentkit.features.kinds import AnyFeatures
+from accentkit.progress import console
+from accentkit.settings import Settings
+from accentkit_training.classifiers.base import Numbers, Rows
+from accentkit_training.corpus import Item
+from accentkit_training.hearing import Listener, View, Windows, contents_of, pooled
+from accentkit_training.splits import report_copies, voices
+
+PAPER_SPLIT, SPEAKER_SPLIT = "paper", "speaker"
+
+
+class _Together(FeatureSpec):
+    """Several kinds of feature from one decoding, which is most of their cost."""
+
+    kind: str = "paper"
+    parts: tuple[AnyFeatures, ...]
+
+    def names(self) -> list[str]:
+        return [name for part in self.parts for name in part.names()]
+
+    def extractor(self, settings: Settings, adapter: Adapter | None = None) -> Extractor:
+        extractors = [part.extractor(settings) for part in self.parts]
+        return lambda samples: np.concatenate([extract(samples) for extract in extractors])
+
+
+@dataclass(frozen=True)
+class Material:
+    items: list[Item]
+    matrices: Mapping[tuple[str, str], Rows]
+    """By kind of feature and noise profile, "" for none. A refused clip is a row of NaN."""
+    groups: Mapping[str, Numbers]
+    """For each way of splitting, numbers that are equal for rows that must stay together."""
+
+
+def prepare(
+    items: Sequence[Item], parts: Sequence[AnyFeatures], noises: Sequence[str], compute: Compute
+) -> Material:
+    """Where some speakers are named, the other clips are left out, so both splits share rows."""
+    named = [item for item in items if item.speaker]
+    if 0 < len(named) < len(items):
+        console.print(f"Left out {len(items) - len(named):,} clips that name no speaker.")
+    items = named or items
+    matrices: dict[tuple[str, str], Rows] = {}
+    if items[0].ready:
+        kept = list(items)
+        matrices[parts[0].kind, ""] = np.array([[*(item.ready or {}).values()] for item in kept])
+        contents = contents_of(kept, {})
+    else:
+        listener = Listener(_Together(parts=tuple(parts)), compute)
+        clean = listener.readable(items)
+        kept, contents = list(clean), contents_of(list(clean), clean)
+        widths = [len(part.names()) for part in parts]
+        for noise in ["", *noises]:
+            heard = listener.hear(kept, View((noise,))) if noise else list(clean.values())
+            columns = np.split(_matrix(heard, sum(widths)), np.cumsum(widths)[:-1], axis=1)
+            matrices |= {(part.kind, noise): c for part, c in zip(parts, columns, strict=True)}
+    report_copies(contents)
+    groups = {
+        split: np.array([*voices(contents, by_speaker=split == SPEAKER_SPLIT).values()])
+        for split in ([PAPER_SPLIT, SPEAKER_SPLIT] if named else [PAPER_SPLIT])
+    }
+    return Material(kept, matrices, groups)
+
+
+def _matrix(heard: Sequence[Windows], width: int) -> Rows:
+    return np.array([pooled(w).vector if w else np.full(width, np.nan) for w in heard], float)

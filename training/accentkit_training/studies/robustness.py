@@ -1,0 +1,60 @@
+"""Stored models against kinds and levels of noise."""
+
+from collections.abc import Sequence
+
+from accentkit.batch.parallel import Compute
+from accentkit.catalog import Catalog
+from accentkit.errors import InvalidCorpusError
+from accentkit.noise.chain import at_snr, is_additive
+from accentkit_training.corpus import NAMING_SPEAKERS, Item, sample_of
+from accentkit_training.evaluation.evaluate import CURVE_LEVELS_DB
+from accentkit_training.evaluation.metrics import balanced_accuracy
+from accentkit_training.evaluation.subjects import stored
+from accentkit_training.hearing import View
+from accentkit_training.studies.experiment import Record
+from accentkit_training.studies.findings import Findings, Layout
+
+_NOISES = ("white", "pink", "reverb:rt60_s=0.6", "telephone")
+
+
+def robustness(
+    items: Sequence[Item],
+    compute: Compute,
+    *,
+    models: Sequence[str],
+    noises: Sequence[str],
+    levels_db: Sequence[float],
+    per_accent: int,
+) -> Findings:
+    catalog = Catalog(compute.settings)
+    cases: list[tuple[Record, View]] = [({"noise": "none"}, View())]
+    for noise in noises or _NOISES:
+        if is_additive(noise) and "snr_db" not in noise and "sigma" not in noise:
+            cases += [
+                ({"noise": noise, "snr_db": level}, View(tuple(at_snr([noise], level))))
+                for level in levels_db or CURVE_LEVELS_DB
+            ]
+        else:
+            cases.append(({"noise": noise}, View((noise,))))
+    rows, notes = [], ["Balanced accuracy on a sample of each accent. A refusal counts as wrong."]
+    for name in models or [model.name for model in catalog.summaries() if not model.error]:
+        subject, seen = stored(catalog.load(name), items, compute)
+        for split, members in (("speaker", subject.items), ("seen", seen)):
+            if not (sample := sample_of(subject.judge.known(members), per_accent)):
+                continue
+            for about, view in cases:
+                score = balanced_accuracy(subject.judge.trials(sample, view))
+                row = {"table": "1", "classifier": subject.name, "split": split, **about}
+                rows.append(
+                    row
+                    | {"accuracy": score.value}
+                    | score.model_dump(include={"low", "high", "clips"})
+                )
+    if not rows:
+        raise InvalidCorpusError("No model knows any of this corpus's accents. Pass --model.")
+    if any(row["split"] == "seen" for row in rows):
+        notes.append("The `seen` split is of speakers that the model trained on: it is inflated.")
+    if not all(item.speaker for item in items):
+        notes.append(f"Some speakers are unknown, so scores may be inflated. {NAMING_SPEAKERS}")
+    layouts = {"1": Layout("Accuracy in noise", "snr_db", panels="noise")}
+    return Findings("Stored models in noise", notes, layouts, rows)
