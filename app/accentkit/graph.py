@@ -23,11 +23,11 @@ class Graph:
         self._constants: list[onnx.TensorProto] = []
         self._opsets = {"": OPSET}
 
-    def constant(self, value: ArrayLike, name: str | None = None) -> str:
+    def constant(self, value: ArrayLike) -> str:
         array = np.asarray(value)
         if array.dtype.kind == "f":
             array = array.astype(np.float32)
-        name = name or f"{self.name}.c{len(self._constants)}"
+        name = f"{self.name}.c{len(self._constants)}"
         self._constants.append(numpy_helper.from_array(array, name))
         return name
 

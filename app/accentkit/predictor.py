@@ -5,9 +5,8 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors.numpy import load as load_tensors
 
-from accentkit.artifact.store import ADAPTER, CLASSIFIER, damaged, read_version
+from accentkit.artifact.store import damaged, read_version
 from accentkit.audio.container import Encoding
 from accentkit.audio.decode import Source
 from accentkit.classifier import Classifier
@@ -32,13 +31,12 @@ class Predictor:
         )
         self.settings = settings
         misfit = damaged(folder, "its classifier does not fit its manifest")
-        session = open_session(artifact.files[CLASSIFIER], damaged=misfit)
+        session = open_session(artifact.classifier, damaged=misfit)
         widths = [tensors[0].shape[1] for tensors in (session.get_inputs(), session.get_outputs())]
         if widths != [len(manifest.features.names()), len(manifest.labels)]:
             raise misfit
         self.classifier = Classifier(session, manifest.labels, manifest.features, manifest.decision)
-        adapter = load_tensors(artifact.files[ADAPTER]) if ADAPTER in artifact.files else None
-        self._extract = manifest.features.extractor(settings, adapter)
+        self._extract = manifest.features.extractor(settings)
 
     def classify(
         self,

@@ -9,9 +9,10 @@ import numpy as np
 from accentkit.batch.listing import list_clips
 from accentkit.batch.parallel import Compute
 from accentkit.errors import InvalidCorpusError
+from accentkit.features.base import Vector
 from accentkit_training.classifiers.base import Examples, Rows
 from accentkit_training.corpus import OTHER, Item, select
-from accentkit_training.hearing import Listener, Windows, contents_of
+from accentkit_training.hearing import Listener, Windows, contents_of, pooled
 from accentkit_training.recipe import Recipe
 from accentkit_training.splits import assign_folds, report_copies, voices
 
@@ -51,12 +52,13 @@ class Dataset:
 
     def rows(self, items: Sequence[Item], part: Part = whole) -> tuple[Rows, list[Item]]:
         """A row for each window of each copy, and the item that each came from."""
-        pairs = [
-            (window.vector, item)
-            for item in items
-            for windows in self.copies.get(item) or self.foreign[item]
-            for window in part(windows)
-        ]
+        pairs: list[tuple[Vector, Item]] = []
+        for item in items:
+            copies = self.copies.get(item) or self.foreign[item]
+            # An excerpt of a long clip may come from any part of it.
+            if part is not whole and len(copies[0]) > 1:
+                copies = [windows for windows in copies if len(windows) > 1]
+            pairs += [(window.vector, item) for windows in copies for window in part(windows)]
         return np.array([vector for vector, _ in pairs]), [item for _, item in pairs]
 
     def examples(self, items: Sequence[Item], part: Part = whole) -> tuple[list[str], Examples]:
@@ -82,7 +84,10 @@ def gather(
 
     def with_copies(clean: dict[Item, Windows]) -> dict[Item, list[Windows]]:
         copies = [
-            listener.hear(list(clean), [copy.view(item, recipe.seed + n) for item in clean])
+            listener.hear(
+                list(clean),
+                [copy.view(item, pooled(w).speech_s, recipe.seed + n) for item, w in clean.items()],
+            )
             for n, copy in enumerate(recipe.augment, 1)
         ]
         return {

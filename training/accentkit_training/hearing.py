@@ -41,9 +41,10 @@ class View:
     noise: tuple[str, ...] = ()
     seed: int = 0
     first_s: float | None = None
+    skip_s: float = 0
 
     def options(self, item: Item) -> AudioOptions:
-        start_s, end_s = item.entry.start_s, item.entry.end_s
+        start_s, end_s = item.entry.start_s + self.skip_s, item.entry.end_s
         if self.first_s:
             end_s = min(start_s + self.first_s, end_s or np.inf)
         seed = int(short_hash(f"{item.digest} {self.seed}", 8), 16) if self.noise else 0

@@ -58,7 +58,7 @@ class Learner:
         foreign = [item for item in items if item in dataset.foreign]
         if probes and foreign:
             scorers["not_english"] = fit_probe(
-                dataset.rows(english)[0], dataset.rows(foreign)[0], shrinkage=0.1
+                dataset.rows(english)[0], dataset.rows(foreign)[0], shrinkage=0.5
             )
         if probes and self._recipe.precision and len(others) >= _FEWEST_OTHERS:
             scorers["novelty"] = fit_probe(examples.rows, dataset.rows(others)[0], shrinkage=2)

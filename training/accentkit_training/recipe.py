@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 from pydantic import Field, PositiveFloat, ValidationError
@@ -27,13 +27,16 @@ class Augmentation(Schema):
 
     noise: tuple[tuple[str, ...], ...] = Field(((),), min_length=1)
     """Noise chains, of which each clip gets one."""
-    first_s: Annotated[tuple[PositiveFloat, ...], Field(min_length=1)] | None = None
-    """Lengths, at one of which each clip is cut off."""
+    excerpt_s: tuple[PositiveFloat, ...] = ()
+    """Lengths, of which each clip gets one, cut from anywhere in it."""
 
-    def view(self, item: Item, seed: int) -> View:
+    def view(self, item: Item, speech_s: float, seed: int) -> View:
         rng = np.random.default_rng([int(short_hash(item.digest), 16), seed])
         chain = self.noise[rng.integers(len(self.noise))]
-        return View(chain, seed, float(rng.choice(self.first_s)) if self.first_s else None)
+        if not self.excerpt_s:
+            return View(chain, seed)
+        length_s = float(rng.choice(self.excerpt_s))
+        return View(chain, seed, length_s, round(rng.uniform(0, max(speech_s - length_s, 0)), 1))
 
 
 class Test(Schema):

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from accentkit.artifact.manifest import Manifest, Measurement, TrainingData
-from accentkit.artifact.store import CLASSIFIER, Artifact, write_version
+from accentkit.artifact.store import Artifact, write_version
 from accentkit_training.corpus import NAMING_SPEAKERS, select
 from accentkit_training.dataset import Dataset
 from accentkit_training.evaluation.evaluate import overall, run_tests
@@ -43,7 +43,7 @@ def train(dataset: Dataset, name: str, root: Path) -> tuple[Path, Manifest]:
         recall=recall,
     )
     graph = heads.to_onnx(recipe.features, learner.temperature)
-    return write_version(Artifact(manifest, {CLASSIFIER: graph}), root), manifest
+    return write_version(Artifact(manifest, graph), root), manifest
 
 
 def _measure(name: str, learner: Learner) -> tuple[str, list[Measurement], dict[str, float]]:

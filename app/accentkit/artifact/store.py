@@ -5,7 +5,7 @@ import json
 import re
 import shutil
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
@@ -19,8 +19,7 @@ from accentkit.errors import DamagedModelError, UnknownModelError
 from accentkit.files import write_durably
 from accentkit.schema import explain
 
-CLASSIFIER, ADAPTER = "classifier.onnx", "adapter.safetensors"
-_MANIFEST, _CARD = "manifest.json", "README.md"
+_CLASSIFIER, _MANIFEST, _CARD = "classifier.onnx", "manifest.json", "README.md"
 
 SHIPPED = Path(str(files("accentkit_models")))
 
@@ -28,7 +27,7 @@ SHIPPED = Path(str(files("accentkit_models")))
 @dataclass(frozen=True)
 class Artifact:
     manifest: Manifest
-    files: Mapping[str, bytes]
+    classifier: bytes
 
 
 def list_versions(roots: Sequence[Path]) -> dict[str, dict[int, Path]]:
@@ -58,7 +57,7 @@ def find_version(reference: str, roots: Sequence[Path]) -> Path:
 
 
 def read_version(folder: Path) -> Artifact:
-    """Read a version, and check every file against its checksum."""
+    """Read a version, and check its classifier against its checksum."""
     try:
         document = json.loads((folder / _MANIFEST).read_bytes())
         if document["format_version"] > FORMAT_VERSION:
@@ -69,18 +68,20 @@ def read_version(folder: Path) -> Artifact:
         # The folder names the model, so that a copy under another name or number works.
         document |= {"name": folder.parent.name, "version": int(folder.name)}
         manifest = Manifest.model_validate(document)
-        names = {CLASSIFIER} | (manifest.files.keys() & {ADAPTER})
-        contents = {name: (folder / name).read_bytes() for name in names}
+        classifier = (folder / _CLASSIFIER).read_bytes()
     except ValidationError as error:
         raise damaged(folder, f"in its manifest, {explain(error.errors())}") from None
     except OSError as error:
         raise damaged(folder, f"{Path(error.filename).name}: {error.strerror}") from None
     except (ValueError, KeyError, TypeError, RecursionError):
         raise damaged(folder, f"{_MANIFEST} is not a manifest") from None
-    for name, content in contents.items():
-        if hashlib.sha256(content).hexdigest() != manifest.files.get(name):
-            raise damaged(folder, f"{name} does not match its checksum")
-    return Artifact(manifest, contents)
+    if manifest.files != _checksums(classifier):
+        raise damaged(folder, f"{_CLASSIFIER} does not match its checksum")
+    return Artifact(manifest, classifier)
+
+
+def _checksums(classifier: bytes) -> dict[str, str]:
+    return {_CLASSIFIER: hashlib.sha256(classifier).hexdigest()}
 
 
 def damaged(folder: Path, cause: str) -> DamagedModelError:
@@ -98,14 +99,11 @@ def write_version(artifact: Artifact, root: Path) -> Path:
         for abandoned in home.glob(".draft-*"):
             shutil.rmtree(abandoned)
         version = 1 + max(list_versions([SHIPPED, root]).get(home.name, [0]))
-        checksums = {name: hashlib.sha256(b).hexdigest() for name, b in artifact.files.items()}
+        checksums = _checksums(artifact.classifier)
         manifest = artifact.manifest.model_copy(update={"version": version, "files": checksums})
         draft = home / f".draft-{uuid.uuid4().hex}"
         draft.mkdir()
-        texts = {_MANIFEST: manifest.model_dump_json(indent=1) + "\n", _CARD: model_card(manifest)}
-        for name, content in {
-            **artifact.files,
-            **{n: t.encode() for n, t in texts.items()},
-        }.items():
-            write_durably(draft / name, content)
+        write_durably(draft / _CLASSIFIER, artifact.classifier)
+        write_durably(draft / _MANIFEST, manifest.model_dump_json(indent=1).encode() + b"\n")
+        write_durably(draft / _CARD, model_card(manifest).encode())
         return draft.rename(home / str(version))

@@ -1,10 +1,13 @@
 """Finding recordings on disk."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
-_SUFFIXES = frozenset(
-    [".3gp", ".aac", ".aif", ".aifc", ".aiff", ".al", ".alaw", ".amr", ".asf", ".au", ".avi", ".caf", ".flac", ".m4a", ".m4b", ".mka", ".mkv", ".mov", ".mp3", ".mp4", ".oga", ".ogg", ".opus", ".pcm", ".raw", ".snd", ".sph", ".spx", ".ul", ".ulaw", ".w64", ".wav", ".wave", ".weba", ".webm", ".wma", ".wmv"]
+_AUDIO = re.compile(
+    r"\.(3gp|aac|aif[cf]?|amr|asf|au|avi|caf|flac|m4[ab]|mk[av]|mov|mp[34]|og[ag]|opus|snd|sp[hx]"
+    r"|w64|wave?|web[am]|wm[av]|[au]l(aw)?|pcm|raw)",
+    re.IGNORECASE,
 )
 
 
@@ -18,5 +21,5 @@ def audio_files(folder: Path, _above: frozenset[Path] = frozenset()) -> Iterator
             continue
         if path.is_dir():
             yield from audio_files(path, _above | {real})
-        elif path.suffix.lower() in _SUFFIXES:
+        elif _AUDIO.fullmatch(path.suffix):
             yield path

@@ -31,10 +31,14 @@ class SpeechSpec(Schema):
     """Samples this far under the peak are trimmed from a stretch's ends."""
     start: float = Field(0.6, ge=0, le=1)
     """A run of frames is speech if the detector reaches this probability..."""
-    start_frames: int = Field(4, ge=1)
+    start_frames: int = Field(3, ge=1)
     """...in at least this many of them..."""
     keep: float = Field(0.15, ge=0, le=1)
     """...and it lasts for as long as the detector stays above this one."""
+    proof_frames: int = Field(10, ge=1)
+    """Music and crowds fool the detector briefly, so one run must have this many sure frames..."""
+    proof_share: float = Field(0.1, ge=0, le=1)
+    """...or, where there is as little sound as in one word, this share of the loud frames."""
     pad_frames: int = Field(2, ge=0, le=100)
     """Frames of 32 ms kept on each side of speech, for weak consonants."""
     min_speech_s: float = Field(0.25, ge=0.1)
@@ -103,16 +107,15 @@ def _speech_frames(
             continue
         sound = stretch[audible[0] : audible[-1] + 1]
         frames = fit_length(sound, -(-len(sound) // size) * size).reshape(-1, size)
-        kept = np.flatnonzero(_is_speech(_speech_probability(frames, spec), spec))
+        kept = np.flatnonzero(_is_speech(frames, spec))
         speech = np.empty(len(kept), layout)
         speech["offset"], speech["samples"] = start + audible[0] + kept * size, frames[kept]
         yield speech
 
 
-def _speech_probability(frames: NDArray[np.float32], spec: SpeechSpec) -> NDArray[np.float32]:
+def _speech_probability(frames: NDArray[np.float32]) -> NDArray[np.float32]:
     count, size = frames.shape
-    loud = float(np.percentile(frames.std(axis=1), 95))
-    levelled = np.clip(frames.ravel() * np.float32(spec.level / max(loud, 1e-9)), -1, 1)
+    levelled = frames.ravel().clip(-1, 1)
     samples = fit_length(resample(levelled, size, _DETECTOR_FRAME), count * _DETECTOR_FRAME)
     with_context = sliding_window_view(
         np.pad(samples, (_DETECTOR_CONTEXT, 0)), _DETECTOR_CONTEXT + _DETECTOR_FRAME
@@ -123,10 +126,16 @@ def _speech_probability(frames: NDArray[np.float32], spec: SpeechSpec) -> NDArra
     return probability
 
 
-def _is_speech(probability: NDArray[np.float32], spec: SpeechSpec) -> NDArray[np.bool_]:
+def _is_speech(frames: NDArray[np.float32], spec: SpeechSpec) -> NDArray[np.bool_]:
+    levels = frames.std(axis=1)
+    # The tenth loudest frame still lies inside a lone word, and outside a click.
+    loud = float(max(np.percentile(levels, 95), np.sort(levels)[-10:][0], 1e-9))
+    probability = _speech_probability(frames * np.float32(spec.level / loud))
     possible = probability >= spec.keep
     run = np.cumsum(~possible)
     sure_frames = np.bincount(run, weights=probability >= spec.start)
+    if sure_frames.max() < min(spec.proof_frames, spec.proof_share * np.sum(levels > loud / 5)):
+        return np.zeros(len(frames), bool)
     speech = possible & (sure_frames[run] >= spec.start_frames)
     nearby = sliding_window_view(np.pad(speech, spec.pad_frames), 2 * spec.pad_frames + 1)
     return np.asarray(nearby.any(axis=1))

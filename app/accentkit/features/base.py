@@ -1,7 +1,7 @@
 """What every kind of feature is, and the one way in which windows are pooled."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -17,8 +17,6 @@ from accentkit.settings import Settings
 Vector = NDArray[np.float32]
 Extractor = Callable[[Samples], Vector]
 """Stateless: one window of speech in, one vector out."""
-Adapter = Mapping[str, NDArray[np.float32]]
-"""Weights fitted for one model, which change how its extractor listens."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +52,7 @@ class FeatureSpec(Schema):
         """One for each of `values`."""
 
     @abstractmethod
-    def extractor(self, settings: Settings, adapter: Adapter | None = None) -> Extractor: ...
+    def extractor(self, settings: Settings) -> Extractor: ...
 
     def values(self, pool: Pool) -> Vector:
         """What the classifier takes: the pooled vector, then any `context`."""

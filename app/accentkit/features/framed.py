@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from accentkit.audio.samples import Samples
-from accentkit.features.base import Adapter, Extractor, FeatureSpec, Vector
+from accentkit.features.base import Extractor, FeatureSpec, Vector
 from accentkit.features.denoise import DenoiseSpec
 from accentkit.features.spectrum import Matrix, frame
 from accentkit.settings import Settings
@@ -24,7 +24,7 @@ class FramedSpec(FeatureSpec):
     def describe(self, samples: Samples) -> Vector:
         """The vector of a window of speech at `sample_rate`."""
 
-    def extractor(self, settings: Settings, adapter: Adapter | None = None) -> Extractor:
+    def extractor(self, settings: Settings) -> Extractor:
         if (denoise := self.denoise) is None:
             return self.describe
         return lambda samples: self.describe(denoise.apply(samples, self.sample_rate))

@@ -13,16 +13,23 @@ from accentkit_training.corpus import Item
 from accentkit_training.evaluation.metrics import balanced_accuracy, share
 from accentkit_training.evaluation.subjects import Subject
 from accentkit_training.evaluation.trials import Judge, Trial
-from accentkit_training.hearing import View, Windows
+from accentkit_training.hearing import Listener, View, Windows
+
+_SENTENCE_S, _TEXT_WINDOW_S = 10, 7
 
 
 def first_half(windows: Windows) -> Windows:
-    return windows[: len(windows) // 2] if len(windows) > 1 else windows
+    return windows if _is_sentence(windows) else windows[: len(windows) // 2]
 
 
 def second_half(windows: Windows) -> Windows:
     """An odd clip's middle window is in neither half."""
-    return windows[(len(windows) + 1) // 2 :] if len(windows) > 1 else windows
+    return windows if _is_sentence(windows) else windows[(len(windows) + 1) // 2 :]
+
+
+def _is_sentence(windows: Windows) -> bool:
+    """Too short to be the text that everyone reads, so that both halves may train on it."""
+    return sum(window.speech_s for window in windows) < _SENTENCE_S
 
 
 def grouped(trials: Sequence[Trial], key: Callable[[Trial], str]) -> list[Measurement]:
@@ -35,7 +42,11 @@ def traps(
 ) -> dict[str, list[Measurement]]:
     """Balanced accuracy, unless a name says otherwise. `sample` is heard again by telephone."""
     heard = subject.judge.listener.hear(items)
-    long = [item for item, windows in zip(items, heard, strict=True) if len(windows) > 1]
+    long = [
+        item
+        for item, windows in zip(items, heard, strict=True)
+        if len(windows) > 1 and not _is_sentence(windows)
+    ]
     return {
         "speaker": list(_speaker(subject, items)),
         "bandwidth": list(_bandwidth(subject.judge, items, sample)),
@@ -104,12 +115,16 @@ def _text(subject: Subject, long: Sequence[Item]) -> Iterator[Measurement]:
             )
         return
     judges = [_by_fold(subject, subject.learner.refit(lambda _: True, half)) for half in halves]
+    usual = subject.judge.listener
+    short = Listener(usual.spec.model_copy(update={"window_s": _TEXT_WINDOW_S}), usual.compute)
     for words, tested in (("same words", halves), ("other words", halves[::-1])):
-        for unit, each in (("a window", True), ("a half", False)):
+        for unit, listener in ((f"a window of up to {_TEXT_WINDOW_S} s", short), ("a half", usual)):
             trials = [
                 trial
                 for judge, half in zip(judges, tested, strict=True)
-                for trial in judge.trials(long, part=half, each=each)
+                for trial in replace(judge, listener=listener).trials(
+                    long, part=half, each=listener is short
+                )
             ]
             yield balanced_accuracy(trials, f"trained on half of each clip: {words}, {unit}")
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from accentkit.batch.parallel import Compute
-from accentkit.features.base import Adapter, Extractor, FeatureSpec
+from accentkit.features.base import Extractor, FeatureSpec
 from accentkit.features.kinds import AnyFeatures
 from accentkit.progress import console
 from accentkit.settings import Settings
@@ -27,7 +27,7 @@ class _Together(FeatureSpec):
     def names(self) -> list[str]:
         return [name for part in self.parts for name in part.names()]
 
-    def extractor(self, settings: Settings, adapter: Adapter | None = None) -> Extractor:
+    def extractor(self, settings: Settings) -> Extractor:
         extractors = [part.extractor(settings) for part in self.parts]
         return lambda samples: np.concatenate([extract(samples) for extract in extractors])
 

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from accentkit.audio.samples import Samples
-from accentkit.features.base import Adapter, Extractor, FeatureSpec, Pool, Vector
+from accentkit.features.base import Extractor, FeatureSpec, Pool, Vector
 from accentkit.features.whisper.cache import open_encoder
 from accentkit.features.whisper.mel import filter_bank, log_mel
 from accentkit.features.whisper.spec import WIDTH, EncoderSpec
@@ -17,12 +17,13 @@ from accentkit.settings import Settings
 class WhisperSpec(FeatureSpec):
     kind: Literal["whisper"] = "whisper"
     sample_rate: Literal[8000] = 8000
-    window_s: float = Field(6, ge=1, le=29)
+    window_s: float = Field(15, ge=1, le=29)
     encoder: EncoderSpec = EncoderSpec()
-    low_hz: float = Field(0, ge=0, le=1000)
     high_hz: float = Field(3700, ge=2000, le=4000)
     level: float = Field(0.03, gt=0)
-    range_db: float = Field(50, gt=0, le=100)
+    """The mean band power that each window is brought to, about that of ordinary speech."""
+    range_db: float = Field(35, gt=0, le=100)
+    """A shallow floor hides what codecs and quiet recordings do to the faintest sounds."""
     full_evidence_s: float = Field(30, gt=0)
     """Speech past this length does not raise confidence further."""
 
@@ -36,9 +37,9 @@ class WhisperSpec(FeatureSpec):
         context = [math.log(min(pool.speech_s, self.full_evidence_s)), pool.contrast_db]
         return np.concatenate([pool.vector, context], dtype=np.float32)
 
-    def extractor(self, settings: Settings, adapter: Adapter | None = None) -> Extractor:
+    def extractor(self, settings: Settings) -> Extractor:
         session = open_encoder(self.encoder, settings)
-        bank = filter_bank(self.low_hz, self.high_hz)
+        bank = filter_bank(self.high_hz)
 
         # One window a run: int8 scales are per tensor, so batching would change the answers.
         def extract(samples: Samples) -> Vector:

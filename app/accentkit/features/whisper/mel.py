@@ -16,14 +16,14 @@ HANN = np.hanning(FRAME + 1)[:-1].astype(np.float32)
 
 
 @cache
-def filter_bank(low_hz: float, high_hz: float) -> Matrix:
-    """Slaney's 80 filters up to 8 kHz, shape (101, 80), deaf outside the band."""
+def filter_bank(high_hz: float) -> Matrix:
+    """Slaney's 80 filters up to 8 kHz, shape (101, 80), deaf above `high_hz`."""
     step = np.log(6.4) / 27
     mels = np.linspace(0, 15 + np.log(8) / step, BANDS + 2)
     corners = np.where(mels < 15, mels * 200 / 3, 1000 * np.exp(step * (mels - 15)))
     bank = triangles(corners, FRAME, SAMPLE_RATE) * 2 / (corners[2:] - corners[:-2])
     hz = np.fft.rfftfreq(FRAME, 1 / SAMPLE_RATE)
-    bank[(hz < low_hz) | (hz > high_hz)] = 0
+    bank[hz > high_hz] = 0
     return bank.astype(np.float32)
 
 
