@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import time
 from contextlib import contextmanager, suppress
 
 import httpx
+import pytest
 
 COMMAND = [sys.executable, "-m", "accentkit"]
 
@@ -76,3 +78,12 @@ def serving(log=subprocess.DEVNULL, **settings):
 def metric(client, name):
     lines = client.get("/metrics").text.splitlines()
     return sum(float(line.rpartition(" ")[2]) for line in lines if line.startswith(name))
+
+
+def program(name):
+    """The path of a program that some tests need. CI must have it."""
+    path = shutil.which(name)
+    if not path and not os.environ.get("CI"):
+        pytest.skip(f"needs {name} on the PATH")
+    assert path, f"CI lacks {name}"
+    return path

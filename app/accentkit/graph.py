@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import onnx
 from numpy.typing import ArrayLike
-from onnx import helper, numpy_helper
+from onnx import compose, helper, numpy_helper
 
 OPSET = 20
 IR_VERSION = 10
@@ -46,12 +46,15 @@ class Graph:
     def affine(self, x: str, weights: ArrayLike, bias: ArrayLike) -> str:
         return self.op("Add", self.op("MatMul", x, weights), bias)
 
-    def include(self, model: onnx.ModelProto) -> None:
-        """Take in another model's nodes, whose tensors keep their names."""
-        self._nodes.extend(model.graph.node)
-        self._constants.extend(model.graph.initializer)
+    def include(self, model: onnx.ModelProto, source: str) -> list[str]:
+        """Run another model on the tensor `source`, and return the names of its outputs."""
+        graph = compose.add_prefix_graph(model.graph, f"{self.name}.m{len(self._nodes)}.")
+        self.label(source, graph.input[0].name)
+        self._nodes.extend(graph.node)
+        self._constants.extend(graph.initializer)
         for opset in model.opset_import:
             self._opsets.setdefault(opset.domain, opset.version)
+        return [output.name for output in graph.output]
 
     def label(self, tensor: str, name: str) -> None:
         self._nodes.append(helper.make_node("Identity", [tensor], [name]))

@@ -1,12 +1,13 @@
 """The one place that opens onnxruntime sessions."""
 
 from pathlib import Path
+from typing import TypeAlias
 
 import onnxruntime as ort
 
 from accentkit.errors import AccentkitError, InvalidRequestError
 
-Session = ort.InferenceSession
+Session: TypeAlias = ort.InferenceSession
 
 
 def open_session(
@@ -25,7 +26,6 @@ def open_session(
     options = ort.SessionOptions()
     options.intra_op_num_threads = threads
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    options.add_session_config_entry("session.set_denormal_as_zero", "1")
     # A memory plan is kept for every input length ever seen, and clips have any length.
     options.enable_mem_pattern = False
     options.log_severity_level = 3

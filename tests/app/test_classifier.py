@@ -13,7 +13,8 @@ def echoing_classifier():
     """Its features are its outputs: four probabilities, then the two probes' scores."""
     graph = Graph("echo")
     outputs = {"probabilities": [None, 4], "not_english": [None, 1], "novelty": [None, 1]}
-    for name, tensor in zip(outputs, graph.split("Split", 3, "features", [4, 1, 1], axis=1)):
+    tensors = graph.split("Split", 3, "features", [4, 1, 1], axis=1)
+    for name, tensor in zip(outputs, tensors, strict=True):
         graph.label(tensor, name)
     session = open_session(graph.build({"features": [None, 6]}, outputs).SerializeToString())
     return Classifier(session, "abcd", LpcSpec(), Decision(threshold=0.55, margin=0.2, novelty=0.5))

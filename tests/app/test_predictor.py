@@ -78,7 +78,9 @@ def test_the_features_are_what_the_stored_classifier_takes(name):
     )
     direct = session.run(None, {"features": np.array([result.features.values], "f")})[0][0]
     ranked = list(result.probabilities.values())
-    assert result.probabilities == pytest.approx(dict(zip(model.manifest.labels, direct)), abs=1e-6)
+    assert result.probabilities == pytest.approx(
+        dict(zip(model.manifest.labels, direct, strict=True)), abs=1e-6
+    )
     assert (ranked, sum(ranked)) == (sorted(ranked, reverse=True), pytest.approx(1))
     assert (result.accent, result.confidence) == next(iter(result.probabilities.items()))
 

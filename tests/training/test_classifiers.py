@@ -111,7 +111,7 @@ def test_an_accent_earns_nothing_from_the_corpus_that_it_comes_from():
 
 def test_calibration_recovers_a_temperature_that_depends_on_the_context():
     rng = np.random.default_rng(0)
-    logits, context = rng.normal(0, 5, (20_000, 3)), rng.uniform(0, 2, (20_000, 1))
+    logits, context = rng.normal(0, 5, (200_000, 3)), rng.uniform(0, 2, (200_000, 1))
     truth = softmax(logits * np.exp(-1.5 + 0.6 * context), axis=1)
     labels = rng.multinomial(1, truth).argmax(axis=1)
     fitted = fit_temperature(logits, context, labels, np.ones(len(labels)))

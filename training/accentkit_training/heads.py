@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from accentkit.features.base import FeatureSpec
-from accentkit.graph import Graph, Shapes
+from accentkit.graph import Graph
 from accentkit_training.calibrate import Temperature
 from accentkit_training.classifiers.base import Examples, Fitted, Rows
 from accentkit_training.classifiers.shrinkage import ShrinkageLda
@@ -38,9 +38,9 @@ class Heads:
             graph.label(
                 graph.op("Sigmoid", graph.op("MatMul", probe.write(graph, vector), odds)), name
             )
-        outputs: Shapes = {"probabilities": [None, len(self.labels)]}
-        outputs = {**outputs, **{name: [None, 1] for name in self.probes}}
-        return graph.build({"features": [None, width]}, outputs).SerializeToString()
+        widths = {"probabilities": len(self.labels)} | dict.fromkeys(self.probes, 1)
+        outputs = {name: [None, count] for name, count in widths.items()}
+        return bytes(graph.build({"features": [None, width]}, outputs).SerializeToString())
 
 
 def fit_probe(negatives: Rows, positives: Rows, *, shrinkage: float) -> Fitted:

@@ -95,7 +95,7 @@ def _read(name: str, beside: Path, depth: int) -> dict[str, Any]:
         raise InvalidRecipeError(f"{path} is not TOML in UTF-8: {error}.") from None
     if "extends" not in recipe:
         return recipe
-    return _merged(_read(str(recipe.pop("extends")), path.parent, depth + 1), recipe)
+    return dict(_merged(_read(str(recipe.pop("extends")), path.parent, depth + 1), recipe))
 
 
 def _merged(base: Any, over: Any) -> Any:

@@ -95,12 +95,16 @@ def lasts_over(stream: AudioStream, seconds: float) -> bool:
 
 
 def ends_early(file: BinaryIO) -> bool:
-    """Whether a WAV or Ogg file was cut short. FFmpeg takes their length from what is there."""
+    """Whether a WAV, CAF or Ogg file was cut short. FFmpeg takes their length from what is there."""
     size = file.seek(0, os.SEEK_END)
     file.seek(0)
-    head = file.read(8)
+    head = file.read(8192)
     if head.startswith(b"RIFF"):
-        return size < int.from_bytes(head[4:], "little") < _STREAMED_RIFF_SIZE
+        return size < int.from_bytes(head[4:8], "little") < _STREAMED_RIFF_SIZE
+    if head.startswith(b"RF64"):
+        return size < int.from_bytes(head[20:28], "little", signed=True)
+    if head.startswith(b"caff"):
+        return size < int.from_bytes(head.partition(b"data")[2][:8], signed=True)
     if head.startswith(b"OggS"):
         file.seek(max(0, size - _LARGEST_OGG_PAGE))
         page = file.read().rpartition(b"OggS\0")[2]

@@ -49,7 +49,7 @@ def to_pcm16(samples: Samples) -> NDArray[np.int16]:
     """Round to 16 bits, first scaling the whole clip down if it would clip."""
     peak = max(float(samples.max(initial=0)) / 32767, float(samples.min(initial=0)) / -32768)
     scaled = samples * np.float32(min(32768, 1 / peak) if peak else 1)
-    return np.rint(scaled, out=scaled).astype(np.int16)
+    return np.asarray(np.rint(scaled, out=scaled), np.int16)
 
 
 def from_pcm16(pcm: NDArray[np.int16]) -> Samples:

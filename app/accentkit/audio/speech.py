@@ -15,8 +15,9 @@ from accentkit.audio.samples import Samples, fit_length, resample
 from accentkit.runtime import Session, open_session
 from accentkit.schema import Schema
 
-_FRAME_S = 0.032
-_DETECTOR_FRAME, _DETECTOR_CONTEXT = 512, 64  # samples at 16 kHz, fixed by Silero's model
+# The encoder's stride, so that keeping one frame more or less moves no other off its grid.
+_FRAME_S = 0.02
+_DETECTOR_RATE, _DETECTOR_FRAME, _DETECTOR_CONTEXT = 16_000, 512, 64  # fixed by Silero's model
 
 
 class SpeechSpec(Schema):
@@ -28,19 +29,19 @@ class SpeechSpec(Schema):
     level: float = Field(0.15, gt=0, le=1)
     """The RMS that a stretch's loud frames are given for the detector."""
     silence_db: float = Field(-60, lt=0)
-    """Samples this far under the peak are trimmed from a stretch's ends."""
+    """Frames this far under the loudest are trimmed from a stretch's ends."""
     start: float = Field(0.6, ge=0, le=1)
     """A run of frames is speech if the detector reaches this probability..."""
-    start_frames: int = Field(3, ge=1)
-    """...in at least this many of them..."""
+    start_s: float = Field(0.07, gt=0)
+    """...for at least this long..."""
     keep: float = Field(0.15, ge=0, le=1)
     """...and it lasts for as long as the detector stays above this one."""
-    proof_frames: int = Field(10, ge=1)
-    """Music and crowds fool the detector briefly, so one run must have this many sure frames..."""
+    proof_s: float = Field(0.4, gt=0)
+    """Music and crowds fool the detector briefly, so one run must be sure for this long..."""
     proof_share: float = Field(0.1, ge=0, le=1)
-    """...or, where there is as little sound as in one word, this share of the loud frames."""
-    pad_frames: int = Field(2, ge=0, le=100)
-    """Frames of 32 ms kept on each side of speech, for weak consonants."""
+    """...or, where there is as little sound as in one word, for this share of the sound."""
+    pad_s: float = Field(0.06, ge=0, le=5)
+    """Kept on each side of speech, for weak consonants."""
     min_speech_s: float = Field(0.25, ge=0.1)
 
 
@@ -98,47 +99,58 @@ def _speech_frames(
     end = 0
     for stretch in stretches:
         start, end = end, end + len(stretch)
-        stretch = stretch - np.median(stretch[::16])
-        # Frames start at the first sound, so added silence does not move them.
-        magnitude = np.abs(stretch)
-        floor = max(float(magnitude.max()) * 10 ** (spec.silence_db / 20), 1e-7)
-        audible = np.flatnonzero(magnitude > floor)
-        if not len(audible):
+        if len(stretch) < 4 * size or np.ptp(stretch) < 1e-7:
             continue
-        sound = stretch[audible[0] : audible[-1] + 1]
-        frames = fit_length(sound, -(-len(sound) // size) * size).reshape(-1, size)
-        kept = np.flatnonzero(_is_speech(frames, spec))
+        centred = stretch - stretch.mean()
+        # Frames line up with the loudest moment, which added silence and codecs do not move.
+        phase = _loudest_moment(centred, size) % size
+        count = (len(centred) - phase) // size
+        frames = centred[phase : phase + count * size].reshape(count, size)
+        levels = frames.std(axis=1)
+        audible = np.flatnonzero(levels >= levels.max() * 10 ** (spec.silence_db / 20))
+        first, last = audible[0], audible[-1] + 1
+        kept = first + np.flatnonzero(_is_speech(frames[first:last], levels[first:last], spec))
         speech = np.empty(len(kept), layout)
-        speech["offset"], speech["samples"] = start + audible[0] + kept * size, frames[kept]
+        speech["offset"], speech["samples"] = start + phase + kept * size, frames[kept]
         yield speech
 
 
+def _loudest_moment(samples: Samples, size: int) -> int:
+    energy = np.square(samples, dtype=np.float64)
+    for _ in range(3):  # three moving sums smooth away the pulses of the voice
+        total = np.cumsum(energy)
+        energy = total[size:] - total[:-size]
+    return int(energy.argmax())
+
+
+def _is_speech(frames: NDArray[np.float32], levels: Samples, spec: SpeechSpec) -> NDArray[np.bool_]:
+    # The loudest third of a second still lies inside a lone word, and outside a click.
+    loud = float(max(np.percentile(levels, 95), np.sort(levels)[-16:][0], 1e-9))
+    levelled = (frames * np.float32(spec.level / loud)).clip(-1, 1)
+    probability = _speech_probability(levelled)
+    possible = probability >= spec.keep
+    run = np.cumsum(~possible)
+    sure_s = np.bincount(run, weights=probability >= spec.start) * _FRAME_S
+    if sure_s.max() < min(spec.proof_s, spec.proof_share * np.sum(levels > loud / 5) * _FRAME_S):
+        return np.zeros(len(frames), bool)
+    speech = possible & (sure_s[run] >= spec.start_s)
+    pad = round(spec.pad_s / _FRAME_S)
+    return np.asarray(sliding_window_view(np.pad(speech, pad), 2 * pad + 1).any(axis=1))
+
+
 def _speech_probability(frames: NDArray[np.float32]) -> NDArray[np.float32]:
+    """One for each frame: that of the detector's own, longer frame around its middle."""
     count, size = frames.shape
-    levelled = frames.ravel().clip(-1, 1)
-    samples = fit_length(resample(levelled, size, _DETECTOR_FRAME), count * _DETECTOR_FRAME)
+    step = round(_FRAME_S * _DETECTOR_RATE)
+    length = -(-count * step // _DETECTOR_FRAME) * _DETECTOR_FRAME
+    samples = fit_length(resample(frames.ravel(), size, step), length)
     with_context = sliding_window_view(
         np.pad(samples, (_DETECTOR_CONTEXT, 0)), _DETECTOR_CONTEXT + _DETECTOR_FRAME
     )[::_DETECTOR_FRAME]
     state = np.zeros((1, 1, 128), np.float32)
     inputs = {"input": np.ascontiguousarray(with_context), "h": state, "c": state}
     probability: NDArray[np.float32] = _detector().run(["speech_probs"], inputs)[0]
-    return probability
-
-
-def _is_speech(frames: NDArray[np.float32], spec: SpeechSpec) -> NDArray[np.bool_]:
-    levels = frames.std(axis=1)
-    # The tenth loudest frame still lies inside a lone word, and outside a click.
-    loud = float(max(np.percentile(levels, 95), np.sort(levels)[-10:][0], 1e-9))
-    probability = _speech_probability(frames * np.float32(spec.level / loud))
-    possible = probability >= spec.keep
-    run = np.cumsum(~possible)
-    sure_frames = np.bincount(run, weights=probability >= spec.start)
-    if sure_frames.max() < min(spec.proof_frames, spec.proof_share * np.sum(levels > loud / 5)):
-        return np.zeros(len(frames), bool)
-    speech = possible & (sure_frames[run] >= spec.start_frames)
-    nearby = sliding_window_view(np.pad(speech, spec.pad_frames), 2 * spec.pad_frames + 1)
-    return np.asarray(nearby.any(axis=1))
+    return probability[(np.arange(count) * step + step // 2) // _DETECTOR_FRAME]
 
 
 @cache

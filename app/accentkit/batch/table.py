@@ -48,9 +48,9 @@ def read_table(
         if doubled := {key for key in keys if keys.count(key) > 1}:
             raise InvalidCorpusError(f"{path} has two columns named {min(doubled)!r}. Rename one.")
         # Common Voice's sentences open quotes that they never close.
-        quoting = csv.QUOTE_NONE if "client_id" in keys and separator == "\t" else csv.QUOTE_MINIMAL
+        quote = None if "client_id" in keys and separator == "\t" else '"'
         rows = csv.reader(
-            file, delimiter=separator, quoting=quoting, strict=True, skipinitialspace=True
+            file, delimiter=separator, quotechar=quote, strict=True, skipinitialspace=True
         )
         try:
             for row in rows:

@@ -50,7 +50,7 @@ class MbseSpec(FramedSpec):
         energy = np.einsum("ij,ij->i", frames, frames)
         loud = energy >= np.percentile(energy, 95) * 10 ** (self.voiced_energy_db / 10)
         crossings = np.count_nonzero(np.diff(np.signbit(frames)), axis=1)
-        voiced = loud & (crossings <= self.voiced_crossings_hz * self.frame_s)
+        voiced: NDArray[np.bool_] = loud & (crossings <= self.voiced_crossings_hz * self.frame_s)
         return voiced if voiced.sum() >= _FEWEST_FRAMES else np.ones_like(voiced)
 
     def statistics(self, log_energy: Matrix) -> Vector:

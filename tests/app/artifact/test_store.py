@@ -49,9 +49,10 @@ def test_a_writer_killed_midway_leaves_no_version(tmp_path, writes):
     program = f"""
 import os, pathlib
 from accentkit.artifact import store
+source, root = pathlib.Path({str(TINY)!r}), pathlib.Path({str(tmp_path)!r})
 left, write = [None] * {writes}, store.write_durably
 store.write_durably = lambda *a: (write(*a), left.pop() if left else os._exit(9))
-store.write_version(store.read_version(pathlib.Path({str(TINY)!r})), pathlib.Path({str(tmp_path)!r}))
+store.write_version(store.read_version(source), root)
 """
     assert subprocess.run([sys.executable, "-c", program]).returncode == 9
     assert list_versions([tmp_path]) == {}

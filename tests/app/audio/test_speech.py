@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -50,8 +52,9 @@ def test_one_word_is_found_in_a_long_quiet_recording():
 def test_added_silence_and_gain_leave_the_same_frames(padding, gain):
     short = speech()[:32000]
     (plain,), (padded,) = windows_of(short), windows_of(np.zeros(padding, "f"), short * gain)
-    assert padded.start_s == pytest.approx(plain.start_s + padding / RATE, abs=2 / RATE)
-    assert len(padded.samples) == len(plain.samples)
+    shift = round((padded.start_s - plain.start_s) * RATE) - padding
+    assert shift in (0, -320, -640)  # whole frames, of the silence that pads the speech
+    np.testing.assert_allclose(padded.samples[-shift:][:9000] / gain, plain.samples[:9000], atol=1e-3)
 
 
 def test_a_long_stream_is_cut_in_order_into_windows_that_are_neither_long_nor_scraps():
@@ -59,4 +62,4 @@ def test_a_long_stream_is_cut_in_order_into_windows_that_are_neither_long_nor_sc
     lengths = [len(window.samples) / RATE for window in windows]
     assert 5 < min(lengths) <= max(lengths) < 6.03
     assert sum(lengths) == pytest.approx(20 * len(speech()) / RATE, rel=0.06)
-    assert all(a.end_s <= b.start_s + 0.04 for a, b in zip(windows, windows[1:]))
+    assert all(a.end_s <= b.start_s + 0.04 for a, b in itertools.pairwise(windows))

@@ -58,16 +58,14 @@ class ClassifierSpec(Schema):
         from skl2onnx import to_onnx  # slow to import, and studies store nothing
         from skl2onnx.common.data_types import FloatTensorType
 
-        graph.label(rows, "estimator_rows")
         model = to_onnx(
             estimator,
-            initial_types=[("estimator_rows", FloatTensorType([None, estimator.n_features_in_]))],
-            final_types=[("estimator_label", None), ("estimator_probabilities", None)],
+            initial_types=[("rows", FloatTensorType([None, estimator.n_features_in_]))],
             options={id(estimator): {"zipmap": False}},
             target_opset={"": OPSET, "ai.onnx.ml": 3},
         )
-        graph.include(model)
-        return graph.op("Log", graph.op("Max", "estimator_probabilities", 1e-30))
+        _, probabilities = graph.include(model, rows)
+        return graph.op("Log", graph.op("Max", probabilities, 1e-30))
 
     def fit(self, examples: Examples, seed: int, *, to_store: bool = False) -> "Fitted":
         """Fit on these rows alone, the scaler and the PCA included."""

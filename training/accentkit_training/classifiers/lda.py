@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
+from accentkit.graph import Graph
 from accentkit_training.classifiers.base import ClassifierSpec, Examples
 
 
@@ -13,3 +14,10 @@ class Lda(ClassifierSpec):
     def estimate(self, examples: Examples, seed: int) -> Any:
         lda = LinearDiscriminantAnalysis(priors=self.priors(examples))
         return lda.fit(examples.rows, examples.labels)
+
+    def write(self, estimator: Any, graph: Graph, rows: str) -> str:
+        """By hand, because skl2onnx 1.20 doubles the log odds of two classes."""
+        weights, bias = estimator.coef_.T, estimator.intercept_
+        if len(bias) == 1:
+            weights, bias = weights * [0, 1], bias * [0, 1]
+        return graph.affine(rows, weights, bias)

@@ -1,5 +1,6 @@
 """Support vector machines: Ma and Fokoué, section 3.2."""
 
+import warnings
 from typing import Any, Literal
 
 import numpy as np
@@ -7,6 +8,7 @@ from pydantic import Field
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.svm import SVC
 
+from accentkit.graph import Graph
 from accentkit_training.classifiers.base import ClassifierSpec, Examples
 
 
@@ -33,6 +35,11 @@ class Svm(ClassifierSpec):
         splits = [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in set(fold)]
         calibrated = CalibratedClassifierCV(self._machine(), cv=splits, ensemble=False)
         return calibrated.fit(examples.rows, examples.labels, self.weights(examples))
+
+    def write(self, estimator: Any, graph: Graph, rows: str) -> str:
+        # skl2onnx reads attributes that scikit-learn has deprecated.
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):
+            return super().write(estimator, graph, rows)
 
     def _machine(self) -> Any:
         gamma = self.gamma or (1 if self.kernel == "poly" else "auto")

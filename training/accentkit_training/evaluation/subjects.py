@@ -55,7 +55,7 @@ def cross_validated(name: str, learner: Learner) -> Subject:
     dataset = learner.dataset
     if not dataset.knows_speakers:
         raise InvalidCorpusError(
-            f"Speakers are unknown, so no accuracy on new speakers can be measured. {NAMING_SPEAKERS}"
+            f"Speakers are unknown, so accuracy on new ones cannot be measured. {NAMING_SPEAKERS}"
         )
     judge = Judge(dataset.listener, learner.labels, lambda i: learner.by_fold.get(dataset.folds[i]))
     method = (

@@ -73,7 +73,7 @@ def run_all(experiments: Sequence[Experiment], compute: Compute, folder: Path) -
     if not experiments:
         raise InvalidCorpusError("A study needs two accents, each with at least two clips.")
     files: list[list[Path]] = []
-    pending = {}
+    pending: dict[Path, tuple[Experiment, range]] = {}
     for experiment in experiments:
         name, starts = experiment.fingerprint(), range(0, experiment.repeats, _RUNS_A_JOB)
         blocks = [range(start, min(start + _RUNS_A_JOB, experiment.repeats)) for start in starts]

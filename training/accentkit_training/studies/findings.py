@@ -57,7 +57,7 @@ class Findings:
             [
                 *key,
                 *(_interval(line.get(s, {})) for s in splits),
-                *map([*line.values()][0].get, extras),
+                *map(next(iter(line.values())).get, extras),
             ]
             for key, line in lines.items()
         ]
@@ -81,7 +81,9 @@ def write_findings(findings: Findings, folder: Path) -> None:
     columns = findings.settings + [name for name in _MEASURES if any(name in row for row in rows)]
     lines = [[_rounded(row.get(column)) for column in columns] for row in rows]
     with replacing(folder / "results.csv") as scratch:
-        scratch.write_bytes("".join(map(csv_line, [columns, *lines])).encode(errors="replace"))
+        scratch.write_bytes(
+            (csv_line(columns) + "".join(map(csv_line, lines))).encode(errors="replace")
+        )
     sections = [
         Section(layout.title, "", _plots(layout, chosen), *findings.side_by_side(table))
         for table, layout in findings.layouts.items()
@@ -93,7 +95,8 @@ def write_findings(findings: Findings, folder: Path) -> None:
 def _plots(layout: Layout, rows: Sequence[Record]) -> list[str]:
     panels: defaultdict[str, defaultdict[str, list[Point]]] = defaultdict(lambda: defaultdict(list))
     for row in rows:
-        if layout.x and row.get(layout.x) is not None and (y := row.get("accuracy")) is not None:
+        if layout.x and layout.x in row and "accuracy" in row:
+            y: float = row["accuracy"]
             title = f"{row.get(layout.panels, 'all')}, {row['split']} split"
             point = (row[layout.x], y, row.get("low", y), row.get("high", y))
             panels[title][row[layout.series]].append(point)

@@ -71,7 +71,7 @@ def yusnita(
 def _splittable(items: Sequence[Item], members: set[Item], voices: Numbers) -> Numbers:
     """The members' rows, less those of an accent that has no second voice among them."""
     rows = np.flatnonzero([item in members for item in items])
-    accents = np.array([items[row].accent for row in rows])
+    accents = np.array([items[row].accent for row in rows.tolist()])
     kept = [accent for accent in set(accents) if len(set(voices[rows[accents == accent]])) > 1]
     return rows[np.isin(accents, kept)]
 

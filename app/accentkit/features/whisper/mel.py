@@ -24,7 +24,7 @@ def filter_bank(high_hz: float) -> Matrix:
     bank = triangles(corners, FRAME, SAMPLE_RATE) * 2 / (corners[2:] - corners[:-2])
     hz = np.fft.rfftfreq(FRAME, 1 / SAMPLE_RATE)
     bank[hz > high_hz] = 0
-    return bank.astype(np.float32)
+    return np.asarray(bank, np.float32)
 
 
 def log_mel(samples: Samples, bank: Matrix, *, level: float, range_db: float) -> Matrix:

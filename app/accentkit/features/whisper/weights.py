@@ -5,7 +5,6 @@ import re
 
 import numpy as np
 from huggingface_hub import get_session, hf_hub_url
-from huggingface_hub.utils import build_hf_headers, hf_raise_for_status
 
 from accentkit.features.spectrum import Matrix
 from accentkit.progress import track
@@ -20,9 +19,9 @@ def download_weights(repository: str, revision: str, *, layers: int) -> Weights:
     url = hf_hub_url(repository, "model.safetensors", revision=revision)
 
     def read(start: int, stop: int) -> bytes:
-        headers = build_hf_headers(token=False) | {"Range": f"bytes={start}-{stop - 1}"}
+        headers = {"Range": f"bytes={start}-{stop - 1}"}
         response = get_session().get(url, headers=headers, follow_redirects=True, timeout=60)
-        hf_raise_for_status(response)
+        response.raise_for_status()
         if len(response.content) != stop - start:
             raise OSError("the server did not send the byte range that was asked for")
         return response.content

@@ -1,0 +1,37 @@
+x-accentkit: &accentkit
+  build:
+    context: .
+    args:
+      MODELS: ${MODELS:-all}
+  read_only: true
+  # Uploads wait here, so it is a little over ACCENTKIT_MAX_QUEUE_MB.
+  tmpfs: ["/tmp:size=1100m,mode=1777"]
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+
+services:
+  api:
+    <<: *accentkit
+    ports: ["127.0.0.1:8000:8000"]
+    environment: [ACCENTKIT_API_KEYS, ACCENTKIT_DEFAULT_MODEL, ACCENTKIT_CORES]
+    volumes: ["models:/models:ro"]
+    # A little over ACCENTKIT_SHUTDOWN_GRACE_S.
+    stop_grace_period: 130s
+    restart: unless-stopped
+
+  # CORPUS=/path/to/corpus docker compose run --rm train /corpus --name mine
+  train:
+    <<: *accentkit
+    profiles: [train]
+    entrypoint: [accentkit, train]
+    command: [/corpus, --name, mine]
+    healthcheck:
+      disable: true
+    volumes:
+      - models:/models
+      - cache:/cache
+      - ${CORPUS:-./examples/corpus}:/corpus:ro
+
+volumes:
+  models:
+  cache:

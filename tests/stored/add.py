@@ -1,0 +1,53 @@
+"""Store a tiny model for each kind of feature and classifier that has none yet.
+
+A stored model is never replaced: later releases must go on opening it as it is.
+Run as `python -m tests.stored.add`.
+"""
+
+import json
+import tempfile
+from pathlib import Path
+
+from accentkit.batch.parallel import Compute
+from accentkit.predictor import Predictor
+from accentkit.settings import Settings
+from accentkit_training.corpus import read_corpus
+from accentkit_training.dataset import gather
+from accentkit_training.recipe import Recipe
+from accentkit_training.train import train
+from tests.sounds import CORPUS
+
+HERE = Path(__file__).parent
+CLIP = HERE / "clip.opus"
+MFCC = {"kind": "mfcc", "coefficients": 12}
+MODELS = {
+    "whisper-shrinkage-lda": ({"kind": "whisper"}, {"kind": "shrinkage-lda"}),
+    "mfcc-lda": (MFCC, {"kind": "lda"}),
+    "denoised-mfcc-qda": (MFCC | {"denoise": {}}, {"kind": "qda"}),
+    "pca-mbse-mlp": ({"kind": "mbse"}, {"kind": "mlp", "components": 10}),
+    **{f"mfcc-svm-{k}": (MFCC, {"kind": "svm", "kernel": k}) for k in ("linear", "rbf", "poly")},
+    **{
+        f"lpc-knn-{distance}": ({"kind": "lpc"}, {"kind": "knn", "distance": distance})
+        for distance in ("euclidean", "cityblock", "cosine", "correlation")
+    },
+}
+
+
+def main():
+    settings = Settings()
+    for name, (features, classifier) in MODELS.items():
+        if (HERE / name).exists():
+            continue
+        about = {"description": "Fitted on synthesised speech, for tests.", "licence": "Apache-2.0"}
+        recipe = Recipe(features=features, classifier=classifier, **about)
+        dataset = gather(recipe, read_corpus(CORPUS), Compute(settings))
+        with tempfile.TemporaryDirectory(dir=HERE) as scratch:
+            folder, _ = train(dataset, f"tiny-{name}", Path(scratch))
+            folder.parent.rename(HERE / name)
+        result = Predictor(HERE / name / "1", settings).classify(CLIP)
+        expected = result.model_dump(include={"probabilities", "features"})
+        (HERE / name / "expected.json").write_text(json.dumps(expected) + "\n")
+
+
+if __name__ == "__main__":
+    main()
