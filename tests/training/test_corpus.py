@@ -31,7 +31,7 @@ def test_folders_name_accents_and_speakers(tmp_path):
 
 def test_spellings_of_one_label_are_one_label(tmp_path):
     (path := tmp_path / "list.csv").write_text(
-        "path,accent,speaker\na,Dutch,Ann\nb,DUTCH ,ann\nc,Dutch,Ann\nd,Other,N/A\ne,,bo\n"
+        "path,accent,speaker\na,Dutch,Ann\nb,DUTCH. ,ann\nc,Dutch,Ann\nd,Other,N/A\ne,,bo\n"
     )
     assert labels(path) == [("Dutch", "Ann")] * 3 + [("other", "")]
 
@@ -40,7 +40,7 @@ def test_spellings_of_one_label_are_one_label(tmp_path):
     "text",
     [
         '"language","X1","X2","X10"\n"US",1.5,-2,3e2\n',
-        "Title\n\nX10;x2;X1;Accent\r\n300;-2;1,5;US\r\n",
+        "Title\n\nX10;x2;X1;Accent\r\n300;-2;1,5;US\r\n300;-2;1,5;Total",
     ],
 )
 def test_a_table_of_features_reads_the_same_however_it_was_saved(tmp_path, text):

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -129,11 +130,11 @@ def _speaker_in(name: str, pattern: str) -> str:
 
 
 def _folded(text: str) -> str:
-    return " ".join(text.split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", text).split()).casefold().rstrip(".")
 
 
 def _usual_spellings(values: Iterable[str]) -> dict[str, str]:
-    """Spellings that differ only in case or spacing are one value, spelled the commonest way."""
+    """Spellings that differ only in case, spacing or encoding are one value, spelled the commonest way."""
     counts = Counter(" ".join(value.split()) for value in values)
     return {_folded(value): value for value, _ in reversed(counts.most_common())}
 

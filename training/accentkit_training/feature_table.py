@@ -11,6 +11,7 @@ from accentkit.features.base import Vector
 from accentkit.files import replacing
 
 _LABELS = ("accent", "accents", "language", "label", "class")
+_SUMMARIES = ("total", "sum", "mean", "average")  # a spreadsheet's last row, and no clip
 _OUR_FEATURE = re.compile(r"(mfcc_|lpc_|band|layer)\d+(_\w+)?|log_speech_s|contrast_db")
 _ANY_FEATURE = re.compile(rf"[a-z_. ]*\d+|{_OUR_FEATURE.pattern}")
 
@@ -31,6 +32,8 @@ def read_feature_table(path: Path) -> list[tuple[Entry, dict[str, float]]] | Non
         where = f"Line {line} of {path}, column"
         features = {name: parse_number(cells.pop(name), f"{where} {name}") for name in names}
         label = next((cells[key] for key in _LABELS if key in cells), "")
+        if label.casefold() in _SUMMARIES:
+            continue
         rows.append((Entry(path, {"path": f"line {line}"} | cells | {"accent": label}), features))
     return rows
 

@@ -57,7 +57,7 @@ def _manifest(path: Path) -> Iterator[Entry]:
     for line, row in read_table(path, lambda keys: "path" in keys, "a `path` column"):
         written = cell(row, "path")
         folder = path.parent
-        if "client_id" in row and "/" not in written and (folder / "clips").is_dir():
+        if cell(row, "client_id") and "/" not in written and (folder / "clips").is_dir():
             folder /= "clips"
         start_s, end_s = (
             parse_number(text, f"Line {line} of {path}") if (text := cell(row, key)) else None

@@ -7,9 +7,9 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -38,13 +38,13 @@ class Compute:
                 yield from map(partial(task, self.settings), items)
             return
         one_core = self.settings.model_copy(update={"cores": 1})
-        with (
-            _cluster(self.scheduler) if self.scheduler else _processes(self.settings.cores) as (
-                executor,
-                workers,
-            )
-        ):
-            running: deque[Future[R]] = deque()
+        running: deque[Future[R]] = deque()
+        with ExitStack() as stack:
+            if self.scheduler:
+                executor, workers = stack.enter_context(_cluster(self.scheduler))
+            else:
+                executor, workers = _processes(self.settings.cores), self.settings.cores
+            stack.callback(lambda: [future.cancel() for future in running])
             for item in items:
                 running.append(executor.submit(task, one_core, item))
                 while running and (len(running) > _AHEAD * workers or running[0].done()):
@@ -53,13 +53,10 @@ class Compute:
                 yield running.popleft().result()
 
 
-@contextmanager
-def _processes(count: int) -> Iterator[tuple[Executor, int]]:
-    executor = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start_worker)
-    try:
-        yield executor, count
-    finally:
-        executor.shutdown(cancel_futures=True)
+@cache
+def _processes(count: int) -> Executor:
+    """Kept until the program ends, so that each pass over a corpus finds its encoder loaded."""
+    return ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start_worker)
 
 
 def _start_worker() -> None:

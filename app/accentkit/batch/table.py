@@ -29,7 +29,7 @@ def open_text(path: Path) -> Iterator[TextIO]:
 
 
 def key_of(heading: str) -> str:
-    return heading.strip().casefold()
+    return re.sub(r"[\s-]+", "_", heading.strip().casefold())
 
 
 def read_table(
@@ -41,14 +41,14 @@ def read_table(
     it, empty rows and repeats of it are skipped.
     """
     with open_text(path) as file:
-        skipped, separator, headings = _find_header(file, is_header)
+        skipped, text, separator, headings = _find_header(file, is_header)
         if not headings:
             raise InvalidCorpusError(f"{path} has no header row with {needs}.")
         keys = [key_of(heading) for heading in headings if heading]
         if doubled := {key for key in keys if keys.count(key) > 1}:
             raise InvalidCorpusError(f"{path} has two columns named {min(doubled)!r}. Rename one.")
         # Common Voice's sentences open quotes that they never close.
-        quote = None if "client_id" in keys and separator == "\t" else '"'
+        quote = None if text.startswith("client_id\t") else '"'
         rows = csv.reader(
             file, delimiter=separator, quotechar=quote, strict=True, skipinitialspace=True
         )
@@ -71,7 +71,8 @@ def read_table(
 
 def _find_header(
     lines: Iterable[str], is_header: Callable[[list[str]], bool]
-) -> tuple[int, str, list[str]]:
+) -> tuple[int, str, str, list[str]]:
+    """The header's line number, text, separator and headings."""
     for number, line in enumerate(islice(lines, _TITLE_LINES), 1):
         # Separators are tried most frequent first: a heading may hold one of the others.
         for separator in sorted(_SEPARATORS, key=line.count, reverse=True):
@@ -79,8 +80,8 @@ def _find_header(
                 csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), []
             )
             if is_header([key_of(cell) for cell in cells]):
-                return number, separator, [cell.strip() for cell in cells]
-    return 0, "", []
+                return number, line, separator, [cell.strip() for cell in cells]
+    return 0, "", "", []
 
 
 def parse_number(cell: str, where: str) -> float:

@@ -1,5 +1,6 @@
 """The `accentkit` command. Subcommands import their work when they run, so `--help` is quick."""
 
+import io
 import sys
 from importlib.metadata import entry_points
 
@@ -34,6 +35,8 @@ def build() -> typer.Typer:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a label may be outside the locale's alphabet
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         build()(prog_name="accentkit")
     except (AccentkitError, OSError) as error:

@@ -54,7 +54,9 @@ def test_added_silence_and_gain_leave_the_same_frames(padding, gain):
     (plain,), (padded,) = windows_of(short), windows_of(np.zeros(padding, "f"), short * gain)
     shift = round((padded.start_s - plain.start_s) * RATE) - padding
     assert shift in (0, -320, -640)  # whole frames, of the silence that pads the speech
-    np.testing.assert_allclose(padded.samples[-shift:][:9000] / gain, plain.samples[:9000], atol=1e-3)
+    np.testing.assert_allclose(
+        padded.samples[-shift:][:9000] / gain, plain.samples[:9000], atol=1e-3
+    )
 
 
 def test_a_long_stream_is_cut_in_order_into_windows_that_are_neither_long_nor_scraps():

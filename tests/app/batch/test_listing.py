@@ -18,6 +18,8 @@ def listed(path):
     "text",
     [
         "path,accent,speaker\nclips/a b.wav,dutch,José\n",
+        "Path,Accent,Speaker ID\nclips/a b.wav,dutch,José\n",
+        '"client_id"\t"path"\t"accents"\n"José"\t"clips/a b.wav"\t"dutch"\n',
         "\ufeffPath;Accent;Speaker\r\nclips/a b.wav;dutch;José\r\n",
         "sep=;\nMy corpus, 2026\n\nPATH;ACCENT;SPEAKER;;\n;;;;\nclips\\a b.wav;dutch;José;;\n\n",
         'speaker\tpath\taccent\n José \t"clips/a b.wav"\tdutch',
