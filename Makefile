@@ -19,8 +19,8 @@ lint: $(VENV)/test.stamp
 	$(BIN)/lint-imports
 
 # Each run adds a version. docs/training.md says what DATA must hold.
-TRAIN = $(BIN)/accentkit train $(DATA)/corpus/manifest.csv --models-dir $(MODELS)
-EXTRAS = --noise-dir $(DATA)/noise --languages $(DATA)/languages/manifest.csv
+TRAIN = $(BIN)/accentkit train $(DATA)/corpus --models-dir $(MODELS)
+EXTRAS = --noise-dir $(DATA)/noise --languages $(DATA)/languages
 models: $(VENV)/serve.stamp
 	$(TRAIN) --name english --recipe english $(EXTRAS)
 	$(TRAIN) --name english-open --recipe english-open $(EXTRAS)

@@ -11,13 +11,13 @@ from pathlib import Path
 import numpy as np
 
 from accentkit.batch.parallel import Compute
+from accentkit.features.base import pooled
 from accentkit.settings import Settings
 from accentkit_training.corpus import read_corpus, select
 from accentkit_training.dataset import gather
 from accentkit_training.evaluation.metrics import balanced_accuracy, share
 from accentkit_training.evaluation.subjects import cross_validated
 from accentkit_training.evaluation.trials import Trial
-from accentkit_training.hearing import pooled
 from accentkit_training.learner import Learner
 from accentkit_training.recipe import load_recipe
 

@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import reduce
-from operator import add
 
 import numpy as np
 
@@ -12,7 +10,7 @@ from accentkit.audio.decode import Recording, Source, open_recording
 from accentkit.audio.samples import BLOCK, Samples, in_blocks, resample_blocks
 from accentkit.audio.speech import speech_windows
 from accentkit.errors import InvalidNoiseError, NoSpeechError, TooShortError
-from accentkit.features.base import Extractor, FeatureSpec, Pool
+from accentkit.features.base import Extractor, FeatureSpec, Pool, pooled
 from accentkit.monitor import Monitor
 from accentkit.noise.base import Scene
 from accentkit.noise.chain import apply_chain, parse_chain
@@ -39,9 +37,6 @@ class Span:
     end_s: float
     pool: Pool
 
-    def __add__(self, later: "Span") -> "Span":
-        return Span(self.start_s, later.end_s, self.pool + later.pool)
-
 
 @dataclass(frozen=True)
 class Heard:
@@ -51,7 +46,7 @@ class Heard:
 
     @property
     def pool(self) -> Pool:
-        return reduce(add, self.windows).pool
+        return pooled([window.pool for window in self.windows])
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """A loaded model: audio in, result out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +16,6 @@ from accentkit.options import Options
 from accentkit.result import Features, ModelId, Result, Segment
 from accentkit.runtime import open_session
 from accentkit.settings import Settings
-
-_SEGMENT_S = 8  # of speech: any less is too often wrong to be worth a place on the timeline
 
 
 class Predictor:
@@ -100,19 +98,5 @@ class Predictor:
                 start_s=round(span.start_s, 3),
                 end_s=round(span.end_s, 3),
             )
-            for span in _stretches(windows)
+            for span in windows
         ]
-
-
-def _stretches(windows: list[Span]) -> Iterator[Span]:
-    """Join windows until each stretch has enough speech. A short tail joins the last one."""
-    remaining_s = sum(window.pool.speech_s for window in windows)
-    stretch = None
-    for window in windows:
-        stretch = window if stretch is None else stretch + window
-        remaining_s -= window.pool.speech_s
-        if stretch.pool.speech_s >= _SEGMENT_S and remaining_s >= _SEGMENT_S / 2:
-            yield stretch
-            stretch = None
-    if stretch:
-        yield stretch

@@ -29,6 +29,13 @@ def test_folders_name_accents_and_speakers(tmp_path):
         labels(tmp_path, r"_\d")
 
 
+def test_a_folders_manifest_wins_over_its_layout(tmp_path):
+    (tmp_path / "batch1").mkdir()
+    (tmp_path / "batch1/a.wav").touch()
+    (tmp_path / "manifest.csv").write_text("path,accent,speaker\nbatch1/a.wav,dutch,ann")
+    assert labels(tmp_path) == [("dutch", "ann")]
+
+
 def test_spellings_of_one_label_are_one_label(tmp_path):
     (path := tmp_path / "list.csv").write_text(
         "path,accent,speaker\na,Dutch,Ann\nb,DUTCH. ,ann\nc,Dutch,Ann\nd,Other,N/A\ne,,bo\n"

@@ -79,10 +79,16 @@ def short_hash(text: str, length: int = 16) -> str:
     return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:length]
 
 
+def listing_of(path: Path) -> Path:
+    """A folder's manifest.csv, if it has one, knows its labels better than its layout does."""
+    return path / "manifest.csv" if (path / "manifest.csv").is_file() else path
+
+
 def read_corpus(
     path: Path, speaker_pattern: str | None = None, *, needs_labels: bool = True
 ) -> list[Item]:
     """Read any listing that `classify` takes, or a table of ready features."""
+    path = listing_of(path)
     is_table = path.suffix.lower() in TABLE_SUFFIXES
     rows = read_feature_table(path) if is_table and path.is_file() else None
     if rows is not None:
@@ -134,7 +140,7 @@ def _folded(text: str) -> str:
 
 
 def _usual_spellings(values: Iterable[str]) -> dict[str, str]:
-    """Spellings that differ only in case, spacing or encoding are one value, spelled the commonest way."""
+    """For each value, the commonest of its spellings, which differ in case or spacing."""
     counts = Counter(" ".join(value.split()) for value in values)
     return {_folded(value): value for value, _ in reversed(counts.most_common())}
 
@@ -169,6 +175,7 @@ def describe(items: Sequence[Item]) -> None:
     console.print(f"Found {len(items):,} clips from {len(speakers):,} named speakers.")
     for accent, clips in sorted(Counter(item.accent for item in items).items()):
         names = sorted({item.speaker for item in items if item.accent == accent} - {""})
+        accent += " (never a class: it teaches abstention)" * (accent == OTHER)
         shown = ", ".join(name[:24] for name in names[:4]) + ", ..." * (len(names) > 4)
         console.print(
             f"  {accent}: {clips:,} clips, {len(names):,} speakers ({shown or 'unknown'})"

@@ -9,10 +9,10 @@ import numpy as np
 from accentkit.batch.listing import list_clips
 from accentkit.batch.parallel import Compute
 from accentkit.errors import InvalidCorpusError
-from accentkit.features.base import Vector
+from accentkit.features.base import Vector, pooled
 from accentkit_training.classifiers.base import Examples, Rows
-from accentkit_training.corpus import OTHER, Item, select
-from accentkit_training.hearing import Listener, Windows, contents_of, pooled
+from accentkit_training.corpus import OTHER, Item, listing_of, select
+from accentkit_training.hearing import Listener, Windows, contents_of
 from accentkit_training.recipe import Recipe
 from accentkit_training.splits import assign_folds, report_copies, voices
 
@@ -118,5 +118,5 @@ def read_languages(path: Path) -> list[Item]:
     """Speech that is not English: a manifest with a `language` column, or a folder a language."""
     return [
         Item(entry, entry.get("language") or entry.audio.parent.name, entry.get("speaker"))
-        for entry in list_clips(path)
+        for entry in list_clips(listing_of(path))
     ]

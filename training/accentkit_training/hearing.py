@@ -54,10 +54,6 @@ class View:
 CLEAN = View()
 
 
-def pooled(windows: Windows) -> Pool:
-    return sum(windows[1:], windows[0])
-
-
 def contents_of(items: Sequence[Item], heard: Mapping[Item, Windows]) -> dict[Item, Hashable]:
     """A value for each item that is equal for equal audio, whatever file it came in."""
     return {

@@ -8,6 +8,7 @@ from scipy.special import softmax
 
 from accentkit.artifact.manifest import Decision
 from accentkit.classifier import Classifier
+from accentkit.features.base import pooled
 from accentkit.progress import track
 from accentkit.runtime import open_session
 from accentkit_training.calibrate import Temperature, fit_temperature, threshold_for
@@ -15,7 +16,6 @@ from accentkit_training.classifiers.base import Rows
 from accentkit_training.corpus import OTHER, Item
 from accentkit_training.dataset import Dataset, Part, whole
 from accentkit_training.heads import Heads, fit_probe
-from accentkit_training.hearing import pooled
 
 # Shares of tuning clips of known accents that each probe may reject.
 _FALSE_ALARMS = {"not_english": 0.005, "novelty": 0.03}

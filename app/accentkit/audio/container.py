@@ -95,7 +95,7 @@ def lasts_over(stream: AudioStream, seconds: float) -> bool:
 
 
 def ends_early(file: BinaryIO) -> bool:
-    """Whether a WAV, CAF or Ogg file was cut short. FFmpeg takes their length from what is there."""
+    """Whether a WAV, CAF or Ogg file was cut short, which FFmpeg does not notice."""
     size = file.seek(0, os.SEEK_END)
     file.seek(0)
     head = file.read(8192)

@@ -1,7 +1,7 @@
 """What every kind of feature is, and the one way in which windows are pooled."""
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -35,6 +35,10 @@ class Pool:
             speech_s=speech_s,
             contrast_db=self.contrast_db + (other.contrast_db - self.contrast_db) * share,
         )
+
+
+def pooled(pools: Sequence[Pool]) -> Pool:
+    return sum(pools[1:], pools[0])
 
 
 class FeatureSpec(Schema):

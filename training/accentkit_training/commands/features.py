@@ -21,11 +21,12 @@ def features(
     Example: accentkit features examples/corpus --recipe mfcc-knn --out features.csv
     """
     from accentkit.batch.parallel import Compute
+    from accentkit.features.base import pooled
     from accentkit.progress import console
     from accentkit.settings import Settings
     from accentkit_training.corpus import read_corpus
     from accentkit_training.feature_table import check_replaceable, write_feature_table
-    from accentkit_training.hearing import Listener, pooled
+    from accentkit_training.hearing import Listener
     from accentkit_training.recipe import load_recipe
 
     check_replaceable(out, corpus)

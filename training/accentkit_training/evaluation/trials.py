@@ -4,10 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from accentkit.classifier import Classifier
+from accentkit.features.base import pooled
 from accentkit.result import Answer
 from accentkit_training.corpus import Item
 from accentkit_training.dataset import Part, whole
-from accentkit_training.hearing import CLEAN, Listener, View, pooled
+from accentkit_training.hearing import CLEAN, Listener, View
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from accentkit.batch.parallel import Compute
-from accentkit.features.base import Extractor, FeatureSpec
+from accentkit.features.base import Extractor, FeatureSpec, pooled
 from accentkit.features.kinds import AnyFeatures
 from accentkit.progress import console
 from accentkit.settings import Settings
 from accentkit_training.classifiers.base import Numbers, Rows
 from accentkit_training.corpus import Item
-from accentkit_training.hearing import Listener, View, Windows, contents_of, pooled
+from accentkit_training.hearing import Listener, View, Windows, contents_of
 from accentkit_training.splits import report_copies, voices
 
 PAPER_SPLIT, SPEAKER_SPLIT = "paper", "speaker"
