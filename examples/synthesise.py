@@ -14,7 +14,7 @@ HERE = Path(__file__).parent
 RATE = 16_000
 PIPER_VOICES = {
     "british": "en/en_GB/cori/high/en_GB-cori-high.onnx",
-    "american": "en/en_US/john/medium/en_US-john-medium.onnx",
+    "american": "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx",
 }
 PASSAGE = (
     "Last Saturday we parked the car near the harbour, and walked rather far along the water. "

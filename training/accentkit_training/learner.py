@@ -17,8 +17,8 @@ from accentkit_training.corpus import OTHER, Item
 from accentkit_training.dataset import Dataset, Part, whole
 from accentkit_training.heads import Heads, fit_probe
 
-# Shares of tuning clips of known accents that each probe may reject.
-_FALSE_ALARMS = {"not_english": 0.005, "novelty": 0.03}
+# The share of tuning clips, noisy and short copies included, that each probe may wrongly reject.
+_FALSE_ALARMS = {"not_english": 0.012, "novelty": 0.03}
 _FEWEST_OTHERS = 20
 
 

@@ -47,11 +47,15 @@ class Measurement(Schema):
     """One figure, from speakers that the measured fit never saw."""
 
     name: str
+    """What was measured."""
     value: float
+    """From 0 to 1."""
     low: float | None = None
-    """With `high`, a 95% confidence interval over speakers."""
+    """The lower end of a 95% confidence interval over speakers."""
     high: float | None = None
+    """Its upper end."""
     clips: int
+    """How many clips it rests on."""
 
 
 class Manifest(Schema):

@@ -22,7 +22,7 @@ class ShrinkageLda(ClassifierSpec):
 
     kind: Literal["shrinkage-lda"] = "shrinkage-lda"
     standardise: bool = True
-    shrinkage: float = Field(0.5, gt=0)
+    shrinkage: float = Field(0.3, gt=0)
     """Added to the diagonal of the noise's covariance."""
 
     def estimate(self, examples: Examples, seed: int) -> Any:
