@@ -123,7 +123,7 @@ def test_the_lab_chains_noise_and_follows_the_slider(page):
 
 def test_the_curve_compares_models(page):
     choose(page)
-    page.get_by_label("mfcc-lda").check()
+    page.get_by_role("checkbox", name="mfcc-lda").check()
     page.get_by_text("Draw the curve").click()
     expect(page.locator("#curve polyline")).to_have_count(2)
     expect(page.locator("#curve tr")).to_have_count(8)

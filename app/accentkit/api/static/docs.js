@@ -16,7 +16,8 @@ function typeOf(schema) {
 }
 
 function fields({ properties = {}, required = [] }) {
-  const rows = Object.entries(properties).map(([name, field]) => [
+  const requiredFirst = ([a], [b]) => required.includes(b) - required.includes(a);
+  const rows = Object.entries(properties).sort(requiredFirst).map(([name, field]) => [
     html("code", {}, required.includes(name) ? `${name}*` : name),
     html("span", {}, ...typeOf(field)),
     prose(field.description),
