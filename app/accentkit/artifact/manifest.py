@@ -1,8 +1,8 @@
 """manifest.json: all that decides a model's answers, and all that is known about it."""
 
-from typing import Any
+from typing import Any, Self
 
-from pydantic import Field, JsonValue
+from pydantic import Field, JsonValue, model_validator
 
 from accentkit.features.kinds import AnyFeatures
 from accentkit.schema import Schema
@@ -80,3 +80,9 @@ class Manifest(Schema):
     results: tuple[Measurement, ...]
     recall: dict[str, float]
     """For each label, on new speakers."""
+
+    @model_validator(mode="after")
+    def _knows_each_label(self) -> Self:
+        if len(set(self.labels) & set(self.data.clips)) < len(self.labels):
+            raise ValueError("labels must all differ, and each must be in data.clips")
+        return self

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import accentkit
@@ -103,6 +103,7 @@ VALUES = st.recursive(
 )
 
 
+@example(("data", "clips"), {})
 @given(st.sampled_from(list(places(MANIFEST))[1:]), VALUES)
 def test_an_edited_manifest_answers_or_is_refused(tmp_path_factory, path, value):
     folder = shutil.copytree(TINY, tmp_path_factory.getbasetemp() / "edited/1", dirs_exist_ok=True)
