@@ -35,5 +35,5 @@ def run(folder, count, seconds):
 if __name__ == "__main__":
     name_the_cpu()
     with tempfile.TemporaryDirectory() as scratch:
-        for count, seconds in ((1000, 1), (10_000, 1), (400, 10)):
+        for count, seconds in ((400, 10), (1000, 1), (10_000, 1)):
             run(Path(scratch), count, seconds)

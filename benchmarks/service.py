@@ -48,7 +48,7 @@ def scaling():
     with ThreadPoolExecutor(8) as pool, ExitStack() as stack:
 
         def load(client):
-            assert all(r.is_success for r in pool.map(classify, [client] * 64, [CLIPS[5]] * 64))
+            assert all(r.is_success for r in pool.map(classify, [client] * 48, [CLIPS[5]] * 48))
 
         servers = {}
         for name, cores in (("one", 1), ("two", 2)):
@@ -57,7 +57,7 @@ def scaling():
         lone = interleaved({n: partial(classify, c, CLIPS[5]) for n, c in servers.items()}, 21)
         busy = interleaved({n: partial(load, c) for n, c in servers.items()}, 3)
     print(f"A lone 5 s request: {lone['one']:.0f} ms on one core, {lone['two']:.0f} ms on two")
-    rates = {name: 64_000 / ms for name, ms in busy.items()}
+    rates = {name: 48_000 / ms for name, ms in busy.items()}
     ratio = rates["two"] / rates["one"]
     print(f"Under load: {rates['one']:.1f} and {rates['two']:.1f} requests a second ({ratio:.2f}x)")
 

@@ -60,6 +60,8 @@ def test_bad_clips_are_listed_and_a_copy_in_another_format_is_caught(tmp_path):
     done = train(corpus, tmp_path / "models")
     assert "broken.wav'. The file is damaged" in done.stderr
     assert "m1/copy.wav' = " in done.stderr
+    stored = json.loads((tmp_path / "models/mine/1/manifest.json").read_text())
+    assert len(stored["data"]["clip_hashes"]) == 45 + 3
 
 
 def test_each_group_gets_its_own_model(tmp_path):

@@ -63,7 +63,9 @@ def _measure(name: str, learner: Learner) -> tuple[str, list[Measurement], dict[
 
 
 def _provenance(dataset: Dataset) -> TrainingData:
-    items = [*dataset.copies, *dataset.foreign]
+    """Refused clips count as seen, or they alone would be left to evaluate on."""
+    chosen = select(dataset.folds, dataset.recipe.where)
+    items = [item for item in dict.fromkeys([*chosen, *dataset.foreign]) if item.digest]
     facts = sorted(f"{item.digest} {item.accent} {item.speaker_hash}" for item in items)
     return TrainingData(
         fingerprint=hashlib.sha256("\n".join(facts).encode(errors="replace")).hexdigest(),

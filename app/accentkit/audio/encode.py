@@ -27,6 +27,8 @@ def encode(
         assert isinstance(stream, av.AudioStream)
         if bit_rate:
             stream.bit_rate = bit_rate
+        if codec == "libmp3lame":
+            stream.options = {"compression_level": "7"}  # LAME's fast setting
         written = 0
         for block in in_blocks(samples):
             frame = av.AudioFrame.from_ndarray(block[None].copy(), format="flt", layout="mono")

@@ -70,4 +70,6 @@ def at_unit_power(noise: Samples) -> Samples:
 
 def looped(sound: Samples, length: int, rng: np.random.Generator) -> Samples:
     """`length` samples of `sound` from a random point, going round as often as needed."""
-    return np.resize(np.roll(sound, -rng.integers(len(sound))), length)
+    start = rng.integers(len(sound))
+    head = sound[start : start + length]
+    return np.concatenate([head, np.resize(sound, length - len(head))])

@@ -29,7 +29,7 @@ _FORMATS = {
 
 
 class Codec(Profile):
-    """Encode, then decode. MP3 and AAC run at 24 kHz, and µ-law and A-law at 8 kHz."""
+    """Encode, then decode. MP3 and AAC run at 16 or 24 kHz, and G.711 at 8 kHz."""
 
     kind: Literal["codec"] = "codec"
     example = "codec:name=opus,kbps=12"
@@ -48,6 +48,8 @@ class Codec(Profile):
 
     def apply(self, samples: Samples, scene: Scene) -> tuple[Samples, None]:
         container, encoder, rate, (_, default_kbps, _) = _FORMATS[self.name]
+        if self.name in ("mp3", "aac") and scene.sample_rate <= 16000:
+            rate = 16000
         headroom = max(1.0, float(np.abs(samples).max()))
         # The added silence gives the shortest clip a whole packet.
         plain = np.pad(resample(samples / headroom, scene.sample_rate, rate), (0, rate // 10))

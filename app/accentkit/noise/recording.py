@@ -1,5 +1,7 @@
 """Recorded noise."""
 
+from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -13,6 +15,7 @@ from accentkit.errors import InvalidNoiseError, UnsupportedAudioError
 from accentkit.noise.base import Additive, Scene, at_unit_power, looped
 from accentkit.settings import Settings
 
+_CACHED = 1 << 22  # samples kept of each named recording, which many requests share
 _CHOICE_S = 10  # read this much more than is needed, so that seeds pick different parts
 
 
@@ -34,17 +37,15 @@ class Recorded(Additive):
 
     def generate(self, length: int, scene: Scene) -> Samples:
         wanted = length + _CHOICE_S * scene.sample_rate
-        blocks, count = [], 0
+        source, rate = self._source(scene), scene.sample_rate
         try:
-            with open_recording(self._source(scene), scene.settings) as noise:
-                for block in resample_blocks(noise.blocks, noise.sample_rate, scene.sample_rate):
-                    blocks.append(block)
-                    count += len(block)
-                    if count >= wanted:
-                        break
+            if self.name and isinstance(source, Path) and wanted <= _CACHED:
+                blocks = _cached(source, source.stat().st_mtime_ns, rate, scene.settings)
+            else:
+                blocks = _read(source, rate, scene.settings, wanted)
         except UnsupportedAudioError as error:
             raise InvalidNoiseError(f"The noise recording cannot be used. {error}") from None
-        sound = np.concatenate(blocks)
+        sound = np.concatenate(_enough(blocks, wanted))
         if not sound.any():
             raise InvalidNoiseError("The noise recording starts with nothing but silence.")
         part = looped(sound, length, scene.rng)
@@ -67,3 +68,22 @@ class Recorded(Additive):
                 f"{', '.join(list(known)[:50]) or 'none'}."
             )
         return known[self.name]
+
+
+def _enough(blocks: Iterable[Samples], wanted: int) -> list[Samples]:
+    taken = []
+    for block in blocks:
+        taken.append(block)
+        if (wanted := wanted - len(block)) <= 0:
+            break
+    return taken
+
+
+def _read(source: Source, rate: int, settings: Settings, wanted: int) -> list[Samples]:
+    with open_recording(source, settings) as noise:
+        return _enough(resample_blocks(noise.blocks, noise.sample_rate, rate), wanted)
+
+
+@lru_cache(maxsize=16)
+def _cached(path: Path, modified: int, rate: int, settings: Settings) -> list[Samples]:
+    return _read(path, rate, settings, _CACHED)

@@ -21,11 +21,13 @@ class Reverb(Profile):
     """The direct sound's energy over the tail's. Lower is further from the microphone."""
 
     def apply(self, samples: Samples, scene: Scene) -> tuple[Samples, None]:
-        from scipy.signal import oaconvolve  # slow to import, and most requests add no noise
+        from scipy.signal import fftconvolve, oaconvolve  # slow to import, and seldom needed
 
         decay = self.rt60_s * scene.sample_rate
         time = np.arange(round(1.2 * decay), dtype=np.float32)
-        response = scene.rng.standard_normal(len(time), np.float32) * 10 ** (-3 * time / decay)
+        envelope = np.exp(time * np.float32(-np.log(1000) / decay))
+        response = scene.rng.standard_normal(len(time), np.float32) * envelope
         response[0] = np.linalg.norm(response[1:]) * 10 ** (self.direct_db / 20)
-        wet = oaconvolve(samples, response[: len(samples)])[: len(samples)]
+        convolve = oaconvolve if len(samples) > 16 * len(response) else fftconvolve
+        wet = convolve(samples, response[: len(samples)])[: len(samples)]
         return wet * np.float32((power(samples) / (power(wet) or 1)) ** 0.5), None

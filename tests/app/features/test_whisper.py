@@ -9,6 +9,7 @@ import accentkit
 from accentkit.errors import EncoderUnavailableError
 from accentkit.features.whisper import cache, weights
 from accentkit.features.whisper.build import build_encoder
+from accentkit.features.whisper.encoder import open_encoder
 from accentkit.features.whisper.mel import filter_bank, log_mel
 from accentkit.features.whisper.spec import EncoderSpec
 from accentkit.runtime import open_session
@@ -74,11 +75,9 @@ def test_the_float_graph_matches_the_reference_implementation(tensors, float_enc
 
 def test_int8_errs_by_little_against_the_spread_between_clips(float_encoder):
     paths = [BRITISH, AMERICAN, *sorted(CORPUS.glob("*/*/1.opus"))[::3]]
-    mels = [{"mel": mel_of(speech(path, 8000)[:24000])} for path in paths]
-    exact, quantised = (
-        np.array([session.run(None, mel)[0] for mel in mels])
-        for session in (float_encoder, cache.open_encoder(SPEC, Settings()))
-    )
+    mels = [mel_of(speech(path, 8000)[:24000]) for path in paths]
+    exact = np.array([float_encoder.run(None, {"mel": mel})[0] for mel in mels])
+    quantised = np.array([open_encoder(SPEC, Settings())(mel[0]) for mel in mels])
     assert np.sqrt(np.mean((quantised - exact) ** 2) / exact.var(axis=0).mean()) < 0.2
 
 
@@ -87,7 +86,15 @@ def test_the_shipped_models_share_one_encoder(english):
         accentkit.load("english-open").manifest.features.encoder
         == english.manifest.features.encoder
     )
-    assert cache.open_encoder(SPEC, Settings()) is cache.open_encoder(SPEC, Settings())
+    assert open_encoder(SPEC, Settings()) is open_encoder(SPEC, Settings())
+
+
+def test_runs_that_overlap_give_the_vector_of_a_lone_run():
+    encode, mel = open_encoder(SPEC, Settings(cores=2)), mel_of(speech(rate=8000)[:16000])[0]
+    lone = encode(mel)
+    with ThreadPoolExecutor(4) as pool:
+        for vector in pool.map(encode, [mel] * 8):
+            np.testing.assert_allclose(vector, lone, atol=1e-5)
 
 
 def test_two_builders_at_once_download_once_and_leave_one_graph(tensors, tmp_path, monkeypatch):

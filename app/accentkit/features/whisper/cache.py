@@ -1,8 +1,6 @@
-"""The built encoder on disk, and the one copy of it in memory."""
+"""The built encoder on disk."""
 
 import shutil
-import threading
-from functools import lru_cache
 from pathlib import Path
 
 from filelock import FileLock
@@ -10,11 +8,9 @@ from filelock import FileLock
 from accentkit.errors import EncoderUnavailableError
 from accentkit.features.whisper.spec import EncoderSpec
 from accentkit.files import replacing, write_durably
-from accentkit.runtime import Session, open_session
 from accentkit.settings import Settings
 
 _GRAPH_FORMAT = 1  # rises whenever build.py would write another graph for the same spec
-_opening = threading.Lock()
 
 
 def encoder_name(spec: EncoderSpec) -> str:
@@ -55,20 +51,3 @@ def copy_encoder(spec: EncoderSpec, settings: Settings, folder: Path) -> Path:
     with replacing(folder / source.name) as scratch:
         shutil.copyfile(source, scratch)
     return folder / source.name
-
-
-def open_encoder(spec: EncoderSpec, settings: Settings) -> Session:
-    """Models with the same spec share one session."""
-    path = fetch_encoder(spec, settings)
-    with _opening:
-        return _session(path, settings.cores, settings.provider)
-
-
-@lru_cache(maxsize=4)
-def _session(path: Path, threads: int, provider: str) -> Session:
-    return open_session(
-        path,
-        threads=threads,
-        provider=provider,
-        damaged=EncoderUnavailableError(f"{path} is damaged. Delete it and run `accentkit fetch`."),
-    )

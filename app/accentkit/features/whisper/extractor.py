@@ -6,9 +6,8 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from accentkit.audio.samples import Samples
 from accentkit.features.base import Extractor, FeatureSpec, Pool, Vector
-from accentkit.features.whisper.cache import open_encoder
+from accentkit.features.whisper.encoder import open_encoder
 from accentkit.features.whisper.mel import filter_bank, log_mel
 from accentkit.features.whisper.spec import WIDTH, EncoderSpec
 from accentkit.settings import Settings
@@ -38,13 +37,7 @@ class WhisperSpec(FeatureSpec):
         return np.concatenate([pool.vector, context], dtype=np.float32)
 
     def extractor(self, settings: Settings) -> Extractor:
-        session = open_encoder(self.encoder, settings)
-        bank = filter_bank(self.high_hz)
-
-        # One window a run: int8 scales are per tensor, so batching would change the answers.
-        def extract(samples: Samples) -> Vector:
-            mel = log_mel(samples, bank, level=self.level, range_db=self.range_db)
-            vector: Vector = session.run(None, {"mel": mel[None]})[0]
-            return vector
-
-        return extract
+        encode, bank = open_encoder(self.encoder, settings), filter_bank(self.high_hz)
+        return lambda samples: encode(
+            log_mel(samples, bank, level=self.level, range_db=self.range_db)
+        )

@@ -34,7 +34,10 @@ def log_mel(samples: Samples, bank: Matrix, *, level: float, range_db: float) ->
     `range_db` under that is floored.
     """
     frames = frame(np.pad(samples, FRAME // 2, "reflect"), FRAME, HOP)
-    mel = power_spectrum(frames[: len(samples) // HOP // 2 * 2] * HANN, FRAME) @ bank
+    power = power_spectrum(frames[: len(samples) // HOP // 2 * 2] * HANN, FRAME)
+    # Two frames at a time: one large product would wake BLAS threads, which then spin on the
+    # cores that the encoder needs.
+    mel = (power.reshape(-1, 2, len(bank)) @ bank).reshape(-1, BANDS)
     relative = mel / max(float(mel.mean()), 1e-30)
     scaled: Matrix = (np.log10(np.maximum(relative, 10 ** (-range_db / 10)) * level) + 4) / 4
     return scaled
