@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -40,7 +41,7 @@ class Dataset:
     def knows_speakers(self) -> bool:
         return any(item.speaker for item in self.copies)
 
-    @property
+    @cached_property
     def fold_names(self) -> list[str]:
         return sorted({self.folds[item] for item in self.copies} - {""})
 

@@ -1,6 +1,6 @@
 """Fitting a recipe: once without each fold, to calibrate and to measure, then on everyone."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,7 +26,6 @@ _FEWEST_OTHERS = 20
 class _Unseen:
     """What a fold's heads make of one copy of a clip that they never saw."""
 
-    item: Item
     is_clean: bool
     label: int
     context: Rows
@@ -37,7 +36,7 @@ class Learner:
     def __init__(self, dataset: Dataset) -> None:
         self.dataset, self._recipe = dataset, dataset.recipe
         self.labels = sorted({item.accent for item in dataset.copies} - {OTHER})
-        heads = self._heads_by_fold(lambda _: True, whole, probes=True)
+        heads = self._heads_by_fold(whole, probes=True)
         unseen = [row for fold, fitted in heads.items() for row in self._unseen(fold, fitted)]
         self.temperature = self._temperature(unseen)
         self.decision = self._decision(heads)
@@ -66,25 +65,20 @@ class Learner:
 
     def classifier(self, heads: Heads) -> Classifier:
         """The heads as they would serve."""
-        return self._serving(heads, self.decision)
-
-    def refit(self, keep: Callable[[Item], bool], part: Part = whole) -> dict[str, Classifier]:
-        """`by_fold`, had training seen only some clips, or only part of each."""
-        heads = self._heads_by_fold(keep, part, probes=False)
-        return {fold: self.classifier(fitted) for fold, fitted in heads.items()}
-
-    def _serving(self, heads: Heads, decision: Decision) -> Classifier:
         features = self._recipe.features
         session = open_session(heads.to_onnx(features, self.temperature))
-        return Classifier(session, heads.labels, features, decision)
+        return Classifier(session, heads.labels, features, self.decision)
 
-    def _heads_by_fold(
-        self, keep: Callable[[Item], bool], part: Part, *, probes: bool
-    ) -> dict[str, Heads]:
+    def refit(self, part: Part) -> dict[str, Classifier]:
+        """`by_fold`, had training seen only part of each clip."""
+        heads = self._heads_by_fold(part, probes=False)
+        return {fold: self.classifier(fitted) for fold, fitted in heads.items()}
+
+    def _heads_by_fold(self, part: Part, *, probes: bool) -> dict[str, Heads]:
         dataset, found = self.dataset, {}
-        kept = [item for item in (*dataset.copies, *dataset.foreign) if keep(item)]
+        items = [*dataset.copies, *dataset.foreign]
         for fold in track(dataset.fold_names, "Cross-validating"):
-            rest = [item for item in kept if dataset.folds[item] != fold]
+            rest = [item for item in items if dataset.folds[item] != fold]
             if heads := self.fit(rest, part, probes=probes):
                 found[fold] = heads
         return found
@@ -109,7 +103,7 @@ class Learner:
                 )
                 context = values[len(values) - features.context :]
                 label = self.labels.index(item.accent)
-                rows.append(_Unseen(item, windows is copies[0], label, context, outputs))
+                rows.append(_Unseen(windows is copies[0], label, context, outputs))
         return rows
 
     def _temperature(self, unseen: Sequence[_Unseen]) -> Temperature:

@@ -114,7 +114,7 @@ def _text(subject: Subject, long: Sequence[Item]) -> Iterator[Measurement]:
                 subject.judge.trials(long, part=half), f"{name} half of each clip"
             )
         return
-    judges = [_by_fold(subject, subject.learner.refit(lambda _: True, half)) for half in halves]
+    judges = [_by_fold(subject, subject.learner.refit(half)) for half in halves]
     usual = subject.judge.listener
     short = Listener(usual.spec.model_copy(update={"window_s": _TEXT_WINDOW_S}), usual.compute)
     for words, tested in (("same words", halves), ("other words", halves[::-1])):
